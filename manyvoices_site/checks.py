@@ -1,6 +1,7 @@
 """What `manyvoices check` looks at. Each finding says what is wrong and how to put it right."""
 
 import io
+import re
 import secrets
 import shutil
 import sys
@@ -201,9 +202,11 @@ def broker_exposure(url: str) -> Iterator[CheckFinding]:
         )
     if is_public(url) and not url.startswith("rediss:"):
         what = "Redis is at a public address, and is reached without TLS."
-        yield CheckFinding(
-            UNSAFE, what, "Use rediss://…?ssl_cert_reqs=required, or a private network."
-        )
+        yield CheckFinding(UNSAFE, what, "Use rediss://, or a private network.")
+    if re.search("ssl_cert_reqs=none|ssl_check_hostname=false", url, re.IGNORECASE):
+        what = "REDIS_URL turns off the check of Redis's certificate, so others can pose as Redis."
+        remedy = "Take that option out. For a certificate of your own, add ?ssl_ca_certs=FILE."
+        yield CheckFinding(UNSAFE, what, remedy)
 
 
 def _home() -> Iterator[CheckFinding]:

@@ -27,13 +27,20 @@ def main() -> None:
     # By default Python looks for cycles so often that it slows down reading a large table.
     gc.set_threshold(50_000)
     try:
-        _run(sys.argv[1:])
+        _run(_with_wildcards_expanded(sys.argv[1:]) if os.name == "nt" else sys.argv[1:])
     except InputError as error:
         sys.exit(f"Error: {error}")
     except BrokenPipeError:
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _with_wildcards_expanded(arguments: list[str]) -> list[str]:
+    """Does for `*.pan` what other systems' shells do, and those of Windows leave to a program."""
+    from glob import glob
+
+    return [path for x in arguments for path in ("*" in x and sorted(glob(x))) or [x]]  # noqa: PTH207
 
 
 def _run(arguments: list[str]) -> None:

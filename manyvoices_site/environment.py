@@ -7,11 +7,12 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit
 
 import dj_database_url
 
 from manyvoices.errors import InputError
+from projects.database.disk import SQLITE_SYNC, sync_file
 from projects.database.locks import file_lock
 
 SHORTEST_SECRET = 32
@@ -46,7 +47,7 @@ def secret(folder: Path) -> str:
             with path.open("w", encoding="utf-8") as file:
                 file.write(secrets.token_urlsafe(50))
                 file.flush()
-                os.fsync(file.fileno())
+                sync_file(file.fileno())
         return path.read_text(encoding="utf-8").strip()
 
 
@@ -73,11 +74,8 @@ def database(folder: Path) -> dict[str, Any]:
             "NAME": folder / "manyvoices.sqlite3",
             "CONN_MAX_AGE": None,
             "OPTIONS": {
-                # FULL syncs the log at every commit, so an acknowledged answer is on disk.
                 # With secure_delete, what is deleted or replaced is overwritten with zeros.
-                "init_command": (
-                    "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
-                ),
+                "init_command": f"{SQLITE_SYNC}; PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 30,
                 # Python keeps 128 compiled statements, and a study's pages use many more.
@@ -94,15 +92,28 @@ def database(folder: Path) -> dict[str, Any]:
         raise problem from None
     if not config["NAME"]:
         raise problem
-    config.setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
-    return config
+    options = {"connect_timeout": 10} | config.get("OPTIONS", {})
+    # Some hosts put this in their pooler's address, for another driver. libpq would refuse it.
+    options.pop("pgbouncer", None)
+    return config | {"ENGINE": "projects.database.postgresql", "OPTIONS": options}
 
 
 def redis_url() -> str:
     url = os.environ.get("REDIS_URL", "").strip()
     if url and not url.startswith(("redis://", "rediss://")):
         raise InputError("REDIS_URL must look like redis://host:6379/0")
-    return url
+    if not url.startswith("rediss://"):
+        return url
+    # Unless the address says otherwise, Celery accepts any certificate.
+    address, _, query = url.partition("?")
+    options = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"} | dict(parse_qsl(query))
+    # Celery takes both `CERT_NONE` and `none`, and Redis's own client only the second.
+    options["ssl_cert_reqs"] = options["ssl_cert_reqs"].lower().removeprefix("cert_")
+    if options["ssl_cert_reqs"] not in ("required", "optional", "none"):
+        raise InputError("ssl_cert_reqs in REDIS_URL must be required, optional or none")
+    if options["ssl_cert_reqs"] == "none":
+        options["ssl_check_hostname"] = "false"
+    return f"{address}?{urlencode(options)}"
 
 
 def media(folder: Path) -> tuple[Path, dict[str, Any]]:

@@ -14,6 +14,8 @@ from whitenoise.middleware import WhiteNoiseMiddleware
 
 from annotation.views.work import next_task
 from projects import audit
+from projects.studies import StudyBusy, refuse_to_wait, when_study_is_busy
+from projects.views.busy import busy_response
 from projects.views.error_pages import error_response
 from projects.views.security_policy import NEVER_FRAMED
 
@@ -47,6 +49,20 @@ def content_security_policy(get_response: View) -> View:
         return response
 
     return middleware
+
+
+class NeverWaitForStudy:
+    """Makes `study_lock` refuse in every view, where a job or a command would wait."""
+
+    def __init__(self, get_response: View) -> None:
+        self._get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        with when_study_is_busy(refuse_to_wait):
+            return self._get_response(request)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        return busy_response(request, error) if isinstance(error, StudyBusy) else None
 
 
 def annotator_fast_path(get_response: View) -> View:

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import socket
+import sys
 import threading
 import time
 from typing import Any
@@ -16,6 +17,35 @@ from django.db import connections
 from manyvoices.errors import InputError
 
 log = logging.getLogger(__name__)
+
+# In each web process. Every annotator's browser keeps one open.
+MOST_CONNECTIONS = 4096
+# The most that every version of macOS grants.
+OPEN_FILES = 10_240
+
+
+def check_platform() -> None:
+    if sys.platform == "win32":
+        raise InputError(
+            "the server does not run on Windows itself. Install WSL (wsl --install), and install "
+            "and run Manyvoices inside it. The commands on files and the library work here."
+        )
+
+
+def raise_open_file_limit() -> None:
+    """Each connection is an open file, and a laptop allows as few as 256 unless it is asked."""
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    if wanted < MOST_CONNECTIONS:
+        log.warning(
+            "This system lets a process open only %s files, and each annotator needs one. For a "
+            "larger crowd, raise the hard limit (ulimit -Hn, or LimitNOFILE in systemd).",
+            wanted,
+        )
 
 
 def check_port(host: str, port: int) -> None:
@@ -35,6 +65,9 @@ def serve(host: str, port: int, processes: int) -> None:
     from granian.constants import Interfaces
     from granian.log import LogLevels
 
+    from manyvoices_site.lanes import SERVER_THREADS
+
+    raise_open_file_limit()
     connections.close_all()  # A forked worker must not share its parent's connection.
     threading.Thread(target=_keep_runner_alive, daemon=True).start()
     Granian(
@@ -43,10 +76,9 @@ def serve(host: str, port: int, processes: int) -> None:
         port=port,
         interface=Interfaces.WSGI,
         workers=processes,
-        blocking_threads=4,
-        # This caps open connections, and every annotator's browser keeps one.
-        backpressure=4096,
-        backlog=4096,
+        blocking_threads=SERVER_THREADS,
+        backpressure=MOST_CONNECTIONS,
+        backlog=MOST_CONNECTIONS,
         websockets=False,
         respawn_failed_workers=True,
         workers_kill_timeout=3,
@@ -57,9 +89,11 @@ def serve(host: str, port: int, processes: int) -> None:
 
 def _web_worker() -> Any:
     _exit_with_parent()
+    django.setup()
+    from manyvoices_site.lanes import Lanes
     from manyvoices_site.wsgi import application
 
-    return application
+    return Lanes(application)
 
 
 def _keep_runner_alive() -> None:
@@ -82,8 +116,7 @@ def _run_jobs() -> None:
     from projects.jobs import runner
 
     threading.Thread(target=scrub_forever, daemon=True).start()
-    if hasattr(os, "nice"):
-        os.nice(5)  # Annotators' requests take priority over jobs.
+    os.nice(5)  # Annotators' requests take priority over jobs.
     if settings.REDIS_URL:
         from manyvoices_site.celery import send
 

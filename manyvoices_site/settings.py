@@ -47,6 +47,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "manyvoices_site.middleware.StaticFiles",
     "manyvoices_site.middleware.content_security_policy",
+    "manyvoices_site.middleware.NeverWaitForStudy",
     "manyvoices_site.middleware.annotator_fast_path",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from pathlib import Path
 
 from django.conf import settings
 from django.core.exceptions import DisallowedHost, RequestDataTooBig
@@ -13,7 +14,8 @@ from django.utils.log import log_response
 from annotation.languages import Language, preferred
 from manyvoices.registry import NotInstalled
 from manyvoices_site.middleware import too_large
-from projects.database.outages import Outage, find_outage
+from projects.database.disk import has_room
+from projects.database.outages import find_outage
 from projects.views.error_pages import error_response
 
 log = logging.getLogger(__name__)
@@ -22,12 +24,26 @@ RETRY_SECONDS = 10
 
 
 def healthz(request: HttpRequest) -> HttpResponse:
+    """Answers 200 if an answer could be saved now."""
+    if fault := _database_fault() or _disk_fault():
+        return JsonResponse({"status": fault}, status=503)
+    return JsonResponse({"status": "ok"})
+
+
+def _database_fault() -> str:
+    # A hosted PostgreSQL turns read-only when its disk is full.
+    read_only = "current_setting('transaction_read_only') = 'on'"
     try:
         with connection.cursor() as cursor:
-            cursor.execute("SELECT 1")
+            cursor.execute(f"SELECT {read_only if connection.vendor == 'postgresql' else 'FALSE'}")
+            return "the database is read-only" if cursor.fetchone()[0] else ""
     except DatabaseError:
-        return JsonResponse({"status": "the database does not answer"}, status=503)
-    return JsonResponse({"status": "ok"})
+        return "the database does not answer"
+
+
+def _disk_fault() -> str:
+    folders = filter(Path.is_dir, (settings.HOME, Path(settings.MEDIA_ROOT)))
+    return "" if all(map(has_room, folders)) else "the disk is full or cannot be written to"
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
@@ -74,7 +90,11 @@ def server_error(request: HttpRequest) -> HttpResponse:
     return error_response(request, 500, "Something went wrong on the server", cause)
 
 
-def unavailable(request: HttpRequest, outage: Outage) -> HttpResponse:
+def overloaded(request: HttpRequest) -> HttpResponse:
+    return unavailable(request, "The server has too many requests from leads")
+
+
+def unavailable(request: HttpRequest, outage: str) -> HttpResponse:
     """Needs neither the database nor the disk. A page that only reads tries again by itself."""
     reading = request.method in ("GET", "HEAD")
     if reading and request.path_info.startswith("/join/"):

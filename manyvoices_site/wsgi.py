@@ -12,9 +12,14 @@ _django = get_wsgi_application()
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-    """Serves under the public sub-path, whether or not a proxy has already removed it."""
-    prefix, path = settings.FORCE_SCRIPT_NAME, environ["PATH_INFO"]
-    if prefix and (path == prefix or path.startswith(f"{prefix}/")):
-        environ["PATH_INFO"] = path.removeprefix(prefix) or "/"
+    environ["PATH_INFO"] = path_within_site(environ)
     drop_dead_connection()
     return _django(environ, start_response)
+
+
+def path_within_site(environ: WSGIEnvironment) -> str:
+    """The path without the public sub-path, whether or not a proxy has already removed that."""
+    prefix, path = settings.FORCE_SCRIPT_NAME, str(environ["PATH_INFO"])
+    if prefix and (path == prefix or path.startswith(f"{prefix}/")):
+        return path.removeprefix(prefix) or "/"
+    return path

@@ -13,6 +13,7 @@ from manyvoices.commands.terminal import json_text, terminal_feedback
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from projects.database import installation
+from projects.studies import StudyBusy, when_study_is_busy
 
 
 class FileCommand(BaseCommand):
@@ -54,9 +55,13 @@ class DatabaseCommand(FileCommand):
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
             installation.prepare()
-            return super().execute(*args, **options)
+            with when_study_is_busy(self._announce_wait):
+                return super().execute(*args, **options)
         except DatabaseError as error:
             raise InputError(f"the database cannot be used: {error}") from error
+
+    def _announce_wait(self, busy: StudyBusy) -> None:
+        self.stderr.write(f"Waiting: the study {busy.key} is busy with {busy.activity}.", str)
 
 
 def whole_number(least: int, most: int) -> Callable[[str], int]:

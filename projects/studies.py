@@ -1,17 +1,37 @@
 """Finds, creates, edits and locks studies."""
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from itertools import count
-from typing import Any
+from typing import Any, NoReturn
 
 from django.utils.text import slugify
 
-from manyvoices.errors import InputError, quoted, suggestion
+from manyvoices.errors import InputError, listed, quoted, suggestion
 from manyvoices.keys import check_key
 from manyvoices.text.strings import storable
-from projects.database.transactions import named_lock, write_transaction
-from projects.models import Lead, Membership, Study
+from projects.database.transactions import LockBusy, named_lock, write_transaction
+from projects.models import Job, Lead, Membership, Study
+
+# A study counts as busy only after this long, so that two quick changes can follow each other.
+PATIENCE_SECONDS = 1
+
+
+class StudyBusy(InputError):
+    """Other work has the study's lock."""
+
+    def __init__(self, key: str) -> None:
+        running = Job.objects.filter(study__key=key, state=Job.State.RUNNING).order_by("pk")
+        titles = list(running.values_list("title", flat=True))
+        jobs = f"the {'job' if len(titles) == 1 else 'jobs'} {listed(titles)}"
+        self.key, self.activity = key, jobs if titles else "a command or another lead's change"
+        super().__init__(
+            f"The study is busy with {self.activity}. Nothing was changed. Try again afterwards."
+        )
+
+
+_when_busy: ContextVar[Callable[[StudyBusy], object]] = ContextVar("busy", default=lambda _: None)
 
 
 def find_study(key: str) -> Study:
@@ -68,9 +88,45 @@ def set_language(study: Study, language: str, phrases: dict[str, str]) -> None:
         study.save(update_fields=["language", "phrases"])
 
 
-def study_lock(key: str) -> AbstractContextManager[None]:
-    """Allows one load, import or advance at a time in a study. Annotators never wait for it."""
-    return named_lock(f"study {key}")
+@contextmanager
+def study_lock(key: str) -> Iterator[None]:
+    """Allows one load, import, analysis or erasure at a time in a study. Annotators never take it.
+
+    A job or a command waits for the lock. A request raises StudyBusy; see `when_study_is_busy`.
+    """
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(named_lock(_lock_name(key), PATIENCE_SECONDS))
+        except LockBusy:
+            _when_busy.get()(StudyBusy(key))
+            stack.enter_context(named_lock(_lock_name(key)))
+        yield
+
+
+@contextmanager
+def when_study_is_busy(react: Callable[[StudyBusy], object]) -> Iterator[None]:
+    """Inside this, `study_lock` calls `react` before it settles down to wait."""
+    before = _when_busy.set(react)
+    try:
+        yield
+    finally:
+        _when_busy.reset(before)
+
+
+def refuse_to_wait(busy: StudyBusy) -> NoReturn:
+    raise busy from None
+
+
+def is_busy(key: str) -> bool:
+    try:
+        with named_lock(_lock_name(key), patience=0):
+            return False
+    except LockBusy:
+        return True
+
+
+def _lock_name(key: str) -> str:
+    return f"study {key}"
 
 
 @contextmanager

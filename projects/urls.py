@@ -1,10 +1,11 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
-from projects.views import accounts, jobs, media, members, model_servers, profile
+from projects.views import accounts, busy, jobs, media, members, model_servers, profile
 
 _study = [
     path("jobs/<int:job_id>/", jobs.job_progress, name="job"),
+    path("busy/", busy.status, name="busy"),
     path("media/<str:name>", media.lead_media, name="media"),
     path("team/", members.team, name="team"),
     path("team/<int:member_id>/", members.change_member, name="change_member"),

@@ -22,7 +22,7 @@ from analysis.paper.sources import PaperSources
 from analysis.stored_results.metric_checks import update_checks
 from annotation.export_format.reader import ExportReader
 from annotation.export_format.schema import FORMAT, MANIFEST
-from annotation.lineage.orphans import trace_study
+from annotation.lineage.orphans import trace_before_reading
 from manyvoices.files.bundles import Folder
 from manyvoices.progress import ProgressReporter
 from manyvoices.text.strings import counted
@@ -62,7 +62,7 @@ def export_study(
     study: Study, folder: Path, options: ExportOptions, feedback: ProgressReporter
 ) -> ExportSummary:
     """Writes the export into an empty folder. Annotators can go on working meanwhile."""
-    trace_study(study)
+    trace_before_reading(study)
     check_columns(study, options.keep_columns)
     if not options.data_only:
         update_checks(study, feedback)

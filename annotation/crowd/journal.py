@@ -5,7 +5,6 @@ deleted study. A line names rows by their numbers and times, and holds no id, na
 """
 
 import logging
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -20,6 +19,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from annotation.models import Bonus, Exclusion, Payment
 from manyvoices.text.strings import digest
+from projects.database.disk import sync_file
 from projects.database.locks import file_lock
 from projects.models import Annotator, Event, Study
 
@@ -162,7 +162,7 @@ def append(entries: Iterable[Entry]) -> None:
         with file_lock(settings.HOME / "locks" / "journal"), path().open("ab") as file:
             file.write(lines)
             file.flush()
-            os.fsync(file.fileno())
+            sync_file(file.fileno())
 
 
 def append_on_commit(entries: Iterable[Entry]) -> None:

@@ -22,6 +22,7 @@ from django.utils import timezone
 
 from annotation.models import Enrolment, Lease
 from projects import temporary_folders
+from projects.database.disk import SQLITE_SYNC
 from projects.database.transactions import sqlite_write_lock
 
 log = logging.getLogger(__name__)
@@ -72,6 +73,7 @@ def scrub_forever() -> NoReturn:
 def _scrub_database(alone: bool) -> None:
     file = connection.settings_dict["NAME"]
     with closing(sqlite3.connect(file, timeout=30, isolation_level=None)) as database:
+        database.executescript(SQLITE_SYNC)
         # The log is copied back outside the writers' turn, and not as part of the commit.
         database.execute("PRAGMA wal_autocheckpoint = 0")
         [(size,)] = database.execute(_SIZE).fetchall()

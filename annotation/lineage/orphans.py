@@ -5,7 +5,8 @@ orphan out of the queue, the progress figures and the export's tables. Nothing i
 origin comes back, so do its items and their judgements.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from django.db.models import F
@@ -19,7 +20,7 @@ from manyvoices.records import ItemRecord, StageRecord
 from projects.database.transactions import CHUNK, read_transaction, write_transaction
 from projects.jobs.queue import enqueue
 from projects.models import Job, Study
-from projects.studies import study_lock
+from projects.studies import StudyBusy, study_lock
 
 JOB = "trace"
 ACTIVE, ORPHANED = Item.State.ACTIVE, Item.State.ORPHANED
@@ -38,7 +39,7 @@ class TraceResult:
 def trace_soon(study: Study, wait: bool = True) -> None:
     """Call it after taking data out or putting it back, outside that transaction.
 
-    The work is left to a job if the caller cannot `wait`, the study is large, or a job is running.
+    The work is left to a job if the caller cannot `wait`, or the study is large or busy.
     """
     if not study.stages.exclude(source=None).filter(items__state__in=[ACTIVE, ORPHANED]).exists():
         return
@@ -46,25 +47,37 @@ def trace_soon(study: Study, wait: bool = True) -> None:
     busy = study.jobs.filter(state=Job.State.RUNNING).exists()
     items = sum(study.stages.values_list("item_count", flat=True))
     if wait and not busy and not result_cache.has_more(judgements, result_cache.LARGE - items):
-        trace_study(study)
-    else:
-        # A running job may have read the data already, so only a queued one makes a new job
-        # needless.
-        queued = study.jobs.filter(kind=JOB, state=Job.State.QUEUED)
-        if not queued.exists():
-            latest = study.jobs.order_by("pk").values_list("pk", flat=True).last()
-            enqueue(study, JOB, "Updating the later stages", after=latest)
+        with suppress(StudyBusy):
+            trace_study(study)
+            return
+    # A running job may have read the data already, so only a queued one makes a new job needless.
+    if not study.jobs.filter(kind=JOB, state=Job.State.QUEUED).exists():
+        latest = study.jobs.order_by("pk").values_list("pk", flat=True).last()
+        enqueue(study, JOB, "Updating the later stages", after=latest)
 
 
 def trace_study(study: Study) -> None:
     with study_lock(study.key):
-        # A stage is always made after the one that it draws on.
-        for stage in study.stages.exclude(source=None).order_by("pk"):
-            assert stage.source is not None
-            if stage.items.filter(state__in=[ACTIVE, ORPHANED]).exists():
-                result = trace(stage, snapshots.read_stage(stage.source))
-                set_states(stage, result)
-                _update_unbegun(stage, result)
+        for stage, result in _trace_stages(study):
+            set_states(stage, result)
+            _update_unbegun(stage, result)
+
+
+def trace_before_reading(study: Study) -> None:
+    """As `trace_study`, but a request can go on in a busy study whose states are up to date."""
+    try:
+        trace_study(study)
+    except StudyBusy:
+        if any(result.orphaned or result.restored for _, result in _trace_stages(study)):
+            raise
+
+
+def _trace_stages(study: Study) -> Iterator[tuple[Stage, TraceResult]]:
+    # A stage is always made after the one that it draws on.
+    for stage in study.stages.exclude(source=None).order_by("pk"):
+        assert stage.source is not None
+        if stage.items.filter(state__in=[ACTIVE, ORPHANED]).exists():
+            yield stage, trace(stage, snapshots.read_stage(stage.source))
 
 
 def trace(stage: Stage, source: StageRecord, updating: bool = False) -> TraceResult:

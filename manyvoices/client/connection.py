@@ -3,7 +3,8 @@
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 import httpx
@@ -41,7 +42,7 @@ class Connection:
     def __init__(
         self, url: str, token: str, timeout: float | None, transport: httpx.BaseTransport | None
     ) -> None:
-        self.url = _site_address(url)
+        self.url, self._timeout = _site_address(url), timeout
         self._http = httpx.Client(
             base_url=self.url + API,
             headers={
@@ -88,9 +89,15 @@ class Connection:
 
     @contextmanager
     def stream(self, method: str, path: str, **request: Any) -> Iterator[httpx.Response]:
-        """Yields a successful response, whose body is still to be read."""
+        """Yields a successful response, whose body is still to be read.
+
+        While the study is busy, the request is sent again, for as long as a reply may take.
+        """
         try:
-            with self._http.stream(method, path, **request) as response:
+            for response in poll(partial(self._open, method, path, request), self._timeout, 2):
+                if not _is_busy(response):
+                    break
+            with closing(response):
                 if not response.is_success:
                     raise self._refusal(response)
                 yield response
@@ -103,6 +110,12 @@ class Connection:
             doubt = "" if method == "GET" else " It may still have done what was asked."
             cause = str(error).rstrip(".") or type(error).__name__
             raise ServerUnavailable(f"{self.url} gave no whole reply: {cause}.{doubt}") from None
+
+    def _open(self, method: str, path: str, request: Mapping[str, Any]) -> httpx.Response:
+        response = self._http.send(self._http.build_request(method, path, **request), stream=True)
+        if _is_busy(response):
+            response.read()  # This frees the connection for the next try.
+        return response
 
     def _refusal(self, response: httpx.Response) -> InputError:
         if response.has_redirect_location:
@@ -148,6 +161,10 @@ def poll(ask: Callable[[], T], timeout: float | None, every: float) -> Iterator[
             return
         time.sleep(min(pause, every, left))
         pause = min(pause * 2, every)
+
+
+def _is_busy(response: httpx.Response) -> bool:
+    return response.status_code == httpx.codes.CONFLICT and "Retry-After" in response.headers
 
 
 def _status(response: httpx.Response) -> str:

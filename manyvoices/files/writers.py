@@ -35,7 +35,10 @@ def atomic_write(path: Path) -> Iterator[TextIO]:
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
+        # Windows refuses to replace a file that is open, as it is while a spreadsheet shows it.
+        maybe_open = isinstance(error, PermissionError) and path.is_file()
+        advice = " If it is open in another program, close it there." if maybe_open else ""
+        raise InputError(f"{path}: cannot be written: {error.strerror}.{advice}") from None
 
 
 def json_line(value: object) -> str:

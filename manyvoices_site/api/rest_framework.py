@@ -19,7 +19,9 @@ from rest_framework.utils.encoders import JSONEncoder
 from manyvoices.errors import InputError
 from projects.accounts.api_tokens import bearer_secret, lead_for_token
 from projects.models import Lead
+from projects.studies import StudyBusy
 from projects.views.access import origin
+from projects.views.busy import RETRY_SECONDS
 
 
 class BearerToken(BaseAuthentication):
@@ -46,6 +48,8 @@ def errors(error: Exception, context: dict[str, Any]) -> Response | None:
     """Every refusal is `{"errors": [...]}`, as on the annotators' routes."""
     from rest_framework.views import exception_handler
 
+    if isinstance(error, StudyBusy):
+        return Response({"errors": [str(error)]}, 409, headers={"Retry-After": str(RETRY_SECONDS)})
     if isinstance(error, InputError):
         error = exceptions.ValidationError(str(error).splitlines())
     elif isinstance(error, RecursionError):

@@ -1,5 +1,7 @@
 """The API's routes for a study as a whole."""
 
+from contextlib import nullcontext
+
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
@@ -24,7 +26,7 @@ from manyvoices_site.api import bodies, serializers
 from manyvoices_site.api.base import ApiView, route
 from manyvoices_site.api.item_tables import received_items
 from manyvoices_site.api.study_plans import requested_plan
-from projects.studies import describe_study
+from projects.studies import describe_study, study_lock
 from projects.views.access import Role, current_lead, membership
 
 ZIP = {(200, "application/zip"): OpenApiTypes.BINARY}
@@ -75,14 +77,16 @@ class StudyView(ApiView):
         archived = values.pop("archived", None)
         if archived is not None:
             self.require_member(Role.OWNER)
-        if archived is False:
-            delete_study.set_archived(member.study, False)
-        if values:
-            self.require_member()
-            before = {"title": member.study.title, "description": member.study.description}
-            describe_study(member.study, **before | values)
-        if archived:
-            delete_study.set_archived(member.study, True)
+        # The lock comes first, so that a busy study refuses the whole change and not half of it.
+        with nullcontext() if archived is None else study_lock(key):
+            if archived is False:
+                delete_study.set_archived(member.study, False)
+            if values:
+                self.require_member()
+                before = {"title": member.study.title, "description": member.study.description}
+                describe_study(member.study, **before | values)
+            if archived:
+                delete_study.set_archived(member.study, True)
         return self.study_reply(member)
 
     @route(

@@ -23,6 +23,7 @@ from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 from manyvoices.errors import InputError, quoted
 from manyvoices.progress import ProgressReporter
 from manyvoices.text.strings import counted
+from projects.database.disk import sync_file
 from projects.format_versions import format_problem
 
 FORMAT = 1
@@ -109,14 +110,14 @@ def private_file(path: Path) -> Iterator[IO[bytes]]:
         with os.fdopen(descriptor, "wb") as file:
             yield file
             file.flush()
-            os.fsync(descriptor)
+            sync_file(descriptor)
         Path(name).replace(path)
     finally:
         Path(name).unlink(missing_ok=True)
     if os.name == "posix":
         folder = os.open(path.parent, os.O_RDONLY)
         try:
-            os.fsync(folder)
+            sync_file(folder)
         finally:
             os.close(folder)
 

@@ -1,6 +1,5 @@
 """Puts a backup's files and secret in place, in a way that can be undone until the rows commit."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -17,6 +16,7 @@ from manyvoices_site.backups import archive
 from manyvoices_site.backups.archive import Backup
 from manyvoices_site.environment import given_secret
 from projects.database import installation
+from projects.database.disk import sync_file
 from projects.storage.study_files import files_in, store
 from projects.temporary_folders import temporary_folder
 
@@ -117,7 +117,7 @@ class FileSwap:
             store(name, file)
         # The rows must not reach the disk before the files that they name. A bucket has no path.
         with suppress(NotImplementedError), Path(default_storage.path(name)).open("r+b") as stored:
-            os.fsync(stored.fileno())
+            sync_file(stored.fileno())
 
     def _unmark(self) -> None:
         if self._intact:

@@ -22,7 +22,9 @@ from manyvoices.version import VERSION
 from manyvoices_site.backups import archive, file_swap, replay, rows, schema
 from manyvoices_site.backups.archive import Backup, Manifest
 from projects.database import installation
+from projects.database.advisory_locks import lock_session
 from projects.database.locks import file_lock
+from projects.database.raw_sql import is_pooled
 from projects.database.transactions import named_lock
 
 # How long to wait for a server that has just been stopped to close its connections.
@@ -162,13 +164,21 @@ def _lock_sqlite() -> None:
 
 
 def _refuse_other_connections() -> None:
-    for _ in range(WAIT_SECONDS * 10):
-        with connection.cursor() as cursor:
-            cursor.execute(
-                "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() "
-                "AND backend_type = 'client backend' AND pid <> pg_backend_pid()"
-            )
+    others = """SELECT 1 FROM pg_stat_activity WHERE datname = current_database()
+        AND backend_type = 'client backend' AND pid NOT IN (pg_backend_pid(), %s)"""
+    if is_pooled():
+        # A pooler keeps idle sessions. A server shows by its jobs, which it looks for all the time.
+        recent = "state IS DISTINCT FROM 'idle' OR state_change > transaction_timestamp()"
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SELECT pg_sleep(%s)", [2 * WAIT_SECONDS])
+            cursor.execute(f"{others} AND ({recent})", [lock_session()])
             if not cursor.fetchone():
                 return
-        time.sleep(0.1)
+    else:
+        for _ in range(WAIT_SECONDS * 10):
+            with connection.cursor() as cursor:
+                cursor.execute(others, [lock_session()])
+                if not cursor.fetchone():
+                    return
+            time.sleep(0.1)
     raise InputError(_IN_USE.format(installation.location()))

@@ -27,7 +27,7 @@ def run(sql: str, values: list[Any]) -> list[tuple[Any, ...]]:
 
 def run_prepared(sql: str, values: list[Any]) -> list[tuple[Any, ...]]:
     """Like `run`, but as a prepared statement on PostgreSQL, where planning is most of the cost."""
-    if not _postgresql():
+    if not _postgresql() or is_pooled():
         return run(sql, values)
     from psycopg import Cursor
 
@@ -42,6 +42,14 @@ def run_prepared(sql: str, values: list[Any]) -> list[tuple[Any, ...]]:
     with database.wrap_database_errors:
         cursor = Cursor(database.connection).execute(sql, values)
         return cursor.fetchall() if cursor.rownumber is not None else []
+
+
+def is_pooled() -> bool:
+    """Whether PostgreSQL is reached through a pooler."""
+    database: Any = connections["default"]
+    if database.connection is None:
+        database.ensure_connection()
+    return bool(database.is_pooled)
 
 
 def insert(table: str, columns: str, rows: Sequence[Sequence[Any]]) -> None:

@@ -1,23 +1,37 @@
 """Transactions and named locks that behave alike on SQLite and PostgreSQL."""
 
+import math
 import threading
 import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
 from django.conf import settings
 from django.db import connections, transaction
 from django.db.models import QuerySet
+from filelock import FileLock
 
-from projects.database.locks import FairLock, file_lock
-from projects.database.outages import LockLost
+from manyvoices.errors import InputError
+from projects.database.advisory_locks import advisory_lock, confirm_locks
+from projects.database.locks import FairLock
 
 # Rows in one transaction of a long write, so that annotators never wait long.
 CHUNK = 500
 
-_held = threading.local()
+
+class LockBusy(InputError):
+    """Somebody else has a named lock, and the caller could wait no longer."""
+
+
+class _Held(threading.local):
+    def __init__(self) -> None:
+        self.names: set[str] = set()
+        self.writing = False
+
+
+_held = _Held()
 
 
 @cache
@@ -36,10 +50,13 @@ def write_transaction() -> Iterator[None]:
     database = connections["default"]
     queued = database.vendor == "sqlite" and not database.in_atomic_block
     with sqlite_write_lock() if queued else nullcontext(), transaction.atomic():
-        # Django reconnects in silence, and somebody else may have taken the lock since.
-        if getattr(_held, "connection", None) not in (None, database.connection):
-            raise LockLost("the connection was lost, and with it a lock")
-        yield
+        nested, _held.writing = _held.writing, True
+        try:
+            yield
+        finally:
+            _held.writing = nested
+        if not nested:
+            confirm_locks()
 
 
 def delete_in_chunks(rows: QuerySet[Any]) -> None:
@@ -70,35 +87,26 @@ def read_transaction() -> Iterator[None]:
 
 
 @contextmanager
-def named_lock(name: str) -> Iterator[None]:
-    """A lock across processes, for work that spans several transactions. It is re-entrant."""
-    names: set[str] = _held.__dict__.setdefault("names", set())
-    if name in names:
+def named_lock(name: str, patience: float = math.inf) -> Iterator[None]:
+    """A lock across processes, for work that spans several transactions. It is re-entrant.
+
+    Raises LockBusy after waiting for `patience` seconds. Inside a write transaction it never waits,
+    because annotators would be waiting for that transaction. So take the lock first.
+    """
+    if name in _held.names:
         yield
         return
-    with _lock(zlib.crc32(name.encode())):
-        names.add(name)
+    with ExitStack() as stack:
         try:
-            yield
-        finally:
-            names.remove(name)
+            stack.enter_context(_lock(zlib.crc32(name.encode()), 0 if _held.writing else patience))
+        except TimeoutError:
+            raise LockBusy("something else is changing the same thing. Try again.") from None
+        _held.names.add(name)
+        stack.callback(_held.names.remove, name)
+        yield
 
 
-def _lock(number: int) -> AbstractContextManager[None]:
+def _lock(number: int, patience: float) -> AbstractContextManager[object]:
     if connections["default"].vendor == "sqlite":
-        return file_lock(settings.HOME / "locks" / f"{number:08x}")
-    return _advisory_lock(number)
-
-
-@contextmanager
-def _advisory_lock(number: int) -> Iterator[None]:
-    """If the connection is lost meanwhile, the next write raises, or else the unlocking does."""
-    database, outer = connections["default"], getattr(_held, "connection", None)
-    with database.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [number])
-        _held.connection = outer or database.connection
-        try:
-            yield
-        finally:
-            _held.connection = outer
-            cursor.execute("SELECT pg_advisory_unlock(%s)", [number])
+        return FileLock(settings.HOME / "locks" / f"{number:08x}", timeout=patience, mode=0o600)
+    return advisory_lock(number, patience)

@@ -17,6 +17,7 @@ from manyvoices.files.source import Source
 from manyvoices.files.writers import write_rows
 from manyvoices.progress import ProgressReporter
 from projects.storage.upload_handlers import ClosedUpload
+from projects.studies import StudyBusy
 
 F = TypeVar("F", bound=forms.Form)
 _REFUSED = "manyvoices.refused"
@@ -118,6 +119,8 @@ def show_errors(
     feedback = ProgressReporter()
     try:
         yield feedback
+    except StudyBusy:
+        raise  # The middleware shows a page that keeps the whole form, to send it again.
     except InputError as error:
         cause, request.META[_REFUSED] = str(error), True
         if form is None:

@@ -1,11 +1,14 @@
-"""What a deployment puts around Manyvoices, each on loopback: nginx, Redis and an S3 server."""
+"""What a deployment puts around Manyvoices, each on loopback: nginx, Redis, PgBouncer and S3."""
 
 import os
 import re
 import shutil
 import socket
 import subprocess
+import tempfile
 from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
 
 from tests.support.installation import ROOT, eventually, free_port
 from tests.support.needs import lacking
@@ -35,6 +38,51 @@ def redis():
     port = free_port()
     with _running("redis-server", port, "--port", port, "--bind", "127.0.0.1", "--save", ""):
         yield f"redis://127.0.0.1:{port}/0"
+
+
+@contextmanager
+def redis_with_tls(folder):
+    """Its certificate, `redis.pem` in the folder, is for 127.0.0.1 alone. Gives its port."""
+    certify = "openssl req -x509 -nodes -subj /CN=broker -addext subjectAltName=IP:127.0.0.1"
+    certify += " -out redis.pem -keyout redis.key -newkey ec -pkeyopt ec_paramgen_curve:P-256"
+    subprocess.run(certify.split(), cwd=folder, check=True, capture_output=True)
+    port = free_port()
+    options = ["--port", 0, "--tls-port", port, "--bind", "127.0.0.1", "--save", ""]
+    options += ["--tls-cert-file", folder / "redis.pem", "--tls-key-file", folder / "redis.key"]
+    with _running("redis-server", port, *options, "--tls-auth-clients", "no"):
+        yield port
+
+
+@contextmanager
+def pgbouncer(postgres_url):
+    """In transaction mode, before the database at that address. Gives the address to use instead.
+
+    It takes its sessions in turn and clears each after every transaction, so whatever relies on a
+    session fails at once and not only under load.
+    """
+    server, port = urlsplit(postgres_url), free_port()
+    password = f"password={server.password}" if server.password else ""
+    with tempfile.TemporaryDirectory(prefix="manyvoices-pgbouncer-") as folder:
+        Path(folder).chmod(0o755)
+        (file := Path(folder, "pgbouncer.ini")).write_text(
+            f"""[databases]
+* = host={server.hostname} port={server.port or 5432} user={server.username} {password}
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = {port}
+unix_socket_dir =
+auth_type = any
+pool_mode = transaction
+default_pool_size = 6
+server_round_robin = 1
+server_reset_query_always = 1
+""",
+            "utf-8",
+        )
+        # PgBouncer refuses to run as root.
+        user = ["--user", "nobody"] if os.geteuid() == 0 else []
+        with _running("pgbouncer", port, "--quiet", *user, file):
+            yield f"postgres://{server.username}@127.0.0.1:{port}{server.path}"
 
 
 @contextmanager

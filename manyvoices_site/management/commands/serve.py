@@ -38,6 +38,7 @@ class Command(DatabaseCommand):
         def start() -> str | None:
             return super(Command, self).execute(*args, **options | {"stdout": sys.stdout})
 
+        server.check_platform()
         return wait_for_disk_space(start, options["host"], options["port"])
 
     def handle(self, *args: Any, **options: Any) -> None:

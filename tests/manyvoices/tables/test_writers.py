@@ -86,3 +86,9 @@ def test_every_commit_is_synced(db):
     with connections["default"].cursor() as cursor:
         cursor.execute("PRAGMA synchronous" if sqlite else "SHOW synchronous_commit")
         assert cursor.fetchone()[0] == (2 if sqlite else "on")
+
+
+def test_a_commit_goes_past_the_drives_cache_on_macos(db):
+    if connections["default"].vendor != "sqlite":
+        pytest.skip("PostgreSQL syncs its own files.")
+    assert connections["default"].cursor().execute("PRAGMA fullfsync").fetchone() == (1,)

@@ -100,6 +100,7 @@ def test_a_missing_worker_or_redis_is_named_without_the_password(check, settings
         ("redis://:p@broker/0", 0),
         ("redis://:p@lab.example/0", 1),
         ("rediss://:p@lab.example/0", 0),
+        ("rediss://:p@lab.example/0?ssl_cert_reqs=none", 1),
     ],
 )
 def test_redis_needs_a_password_on_a_network_and_tls_in_public(url, faults):

@@ -60,6 +60,7 @@ def test_the_disk_fills_and_the_server_is_restarted_before_there_is_room(site, v
     expect(person.locator("#count")).to_contain_text("1 done")
 
     limit_files(server.pid, 0)
+    assert site.status("/healthz") == 503
     gate.open()
     answer("during")
     expect(trouble).to_be_visible()
@@ -73,6 +74,7 @@ def test_the_disk_fills_and_the_server_is_restarted_before_there_is_room(site, v
     eventually(gate.has_seen_an_error)
 
     limit_files(server.pid, resource.RLIM_INFINITY)
+    assert site.answers()
     person.evaluate("dispatchEvent(new Event('online'))")
     expect(person.locator("#count")).to_contain_text("2 done")
     lead.reload()

@@ -15,6 +15,7 @@ from analysis.exports.writer_process import subprocess_sinks
 from annotation.model_annotators import run_setup, runs
 from annotation.model_annotators.run_job import execute_run
 from manyvoices.progress import ProgressReporter
+from projects.database.advisory_locks import lock_session
 from projects.database.outages import LockLost, Outage, find_outage
 from projects.database.transactions import named_lock, write_transaction
 from projects.jobs.queue import enqueue, job
@@ -75,7 +76,7 @@ def test_nothing_is_written_under_a_lock_that_went_with_its_connection(transacti
 
     def go_on_regardless():
         with named_lock("study"):
-            connection.close()
+            connection.cursor().execute("SELECT pg_terminate_backend(%s, 9000)", [lock_session()])
             with pytest.raises(LockLost), write_transaction():
                 create_study("unguarded", "Study")
 

@@ -1,4 +1,4 @@
-"""PostgreSQL, Redis and Celery go away. The test brings its own, so it runs only once."""
+"""PostgreSQL, Redis and Celery go away, or a pooler comes between. The tests bring their own."""
 
 from contextlib import closing
 
@@ -6,7 +6,8 @@ import pytest
 
 from tests.conftest import NO_MODEL
 from tests.support.installation import Installation, eventually
-from tests.system.faults.scene import Gate, Lead, crowd_at_work, hurry, select
+from tests.support.services import pgbouncer
+from tests.system.faults.scene import ANSWERS, Gate, Lead, crowd_at_work, hurry, select, stored
 from tests.system.faults.services import PostgreSQL, Redis
 
 pytestmark = pytest.mark.slow
@@ -100,3 +101,27 @@ def postgresql_crashes(lab, lead, crowd, postgres):
     # The kill used up one of its job's attempts, and the outage none.
     query = "SELECT attempts FROM projects_job WHERE kind = 'ingest' ORDER BY id"
     assert select(lab, query) == [(2,), (1,)]
+
+
+def test_a_whole_study_runs_behind_pgbouncer_in_transaction_mode(lab, postgres):
+    with pgbouncer(postgres.url) as lab.env["DATABASE_URL"]:
+        server = lab.serve("--processes", "1")
+        with Lead(lab) as lead, crowd_at_work(lab, "crowd", size=3) as crowd:
+            lead.sign_up()
+            gate = Gate(lab)
+            lead.bring_in("pooled")
+            gate.holder()
+            # The job has had several transactions since it took the study's lock.
+            assert lead.submit("/studies/pooled/archive/", {}).status_code == 409
+            gate.open()
+            lead.finds_it_whole()
+            assert lead.get("/studies/pooled/data.zip").status_code == 200
+            assert lead.submit("/studies/pooled/archive/", {}).status_code == 200
+            lab.run("backup", "backup.zip")
+        assert crowd.statuses.keys() == {200}
+        assert "is in use" in lab.attempt("restore", "backup.zip", "--overwrite").stderr
+        lab.kill(server)
+        lab.run("restore", "backup.zip", "--overwrite")
+        assert stored(lab, "pooled") == {("tea", "counted"): ANSWERS}
+        assert select(lab, "SELECT 1 FROM pg_locks WHERE locktype = 'advisory'") == []
+    assert "Traceback" not in lab.log.read_text("utf-8")
