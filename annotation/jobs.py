@@ -41,7 +41,7 @@ def trace_job(job: Job, feedback: ProgressReporter) -> None:
 @job("ingest")
 def ingest_job(job: Job, feedback: ProgressReporter) -> None:
     def read(file: IO[bytes]) -> None:
-        options = [ImportOptions(**each) for each in job.arguments["wishes"]]
+        options = [ImportOptions.of_job(each) for each in job.arguments["wishes"]]
         files = list(zip(unzip_sources(file), options, strict=True))
         ingest(files, job.study.key, job.arguments["stage"], parameters_in(job.arguments), feedback)
 

@@ -27,15 +27,16 @@ def write_table(path: Path, judgements: int, annotators: int, continuous: bool) 
 
 
 def measure(path: str, level: str) -> str:
-    from manyvoices.agreement.tables import JudgementColumns, read_judgements
+    from manyvoices.agreement.tables import read_judgements
     from manyvoices.files.source import Source
+    from manyvoices.importers.options import ImportOptions
     from manyvoices.progress import ProgressReporter
     from manyvoices.stats.alpha import alpha
     from manyvoices.stats.intervals import intervals
     from manyvoices.stats.statistic import Statistic
 
     times = [time.perf_counter()]
-    coded = read_judgements(Source.open(path), JudgementColumns(level=level), ProgressReporter())
+    coded = read_judgements([Source.open(path)], ImportOptions(level=level), ProgressReporter())
     times.append(time.perf_counter())
     found = alpha(coded.codes)
     assert isinstance(found, Statistic)

@@ -87,7 +87,8 @@ def gold(request: HttpRequest, key: str) -> HttpResponse:
     stage = stage_or_404(member, question["stage"])
     with show_errors(request):
         items = list(active_items(stage).values_list("key", flat=True))
-        labels = read_gold(clean_form(request, GoldForm)["file"], items, "item", question["name"])
+        file = clean_form(request, GoldForm)["file"]
+        labels = read_gold(file, items, (), question["name"])
         set_gold(stage, question["name"], labels)
         messages.success(request, f"Took the gold labels of {counted(len(labels), 'item')}.")
     return redirect(reverse("agreement", args=[key], query={"of": question["key"]}))

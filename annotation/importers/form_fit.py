@@ -192,8 +192,8 @@ def _items(
 
 def _normalise_gold(gold: str, column: QuestionColumn) -> str:
     with suppress(InputError):
-        if column.labels.numeric:
-            return str(int(x) if (x := column.batch.number(gold)).is_integer() else x)
+        if column.labels.numeric or column.scale:
+            return str(column.number(gold))
     return gold
 
 

@@ -12,16 +12,26 @@ from annotation.importers.builtin import BUILT_IN, FormImporter
 from annotation.importers.plan import CHANGED_ANSWERS, ImportPlan
 from annotation.importers.write import write_plan
 from annotation.models import Stage
+from manyvoices.files.datasets import tables_among
 from manyvoices.files.json_records import is_json, read_records
 from manyvoices.files.source import Source
 from manyvoices.importers.batch import ImportBatch, ImportOptions
-from manyvoices.importers.tables import read_plain_table
+from manyvoices.importers.judgement_table import JudgementTable
+from manyvoices.importers.question_options import apply_options
+from manyvoices.importers.several_files import (
+    ask_whose_files,
+    file_owners,
+    name_after_file,
+    one_table,
+    scope_of,
+)
+from manyvoices.importers.tables import batch_of
 from manyvoices.keys import check_key
 from manyvoices.progress import ProgressReporter
 from manyvoices.registry import load_all
 from manyvoices.tables.reader import read_table
 from manyvoices.tables.table import Table
-from manyvoices.text.strings import counted, fold
+from manyvoices.text.strings import counted
 from projects.models import Annotator, Study
 from projects.studies import active_study_lock
 
@@ -48,6 +58,8 @@ class RecognisedFile:
     importer: Importer[Any]
     # What the importer read, or the `Table` itself if no importer recognised it.
     contents: Any
+    # Its position among the files, and those of any others that are parts of the same table.
+    numbers: list[int]
 
     @property
     def is_plain_table(self) -> bool:
@@ -101,12 +113,37 @@ def recognise(
 ) -> list[RecognisedFile]:
     """Finds each file's importer. Plain tables are left unread, so that a page can preview them."""
     importers = [cls(study_key, parameters, feedback) for cls in importer_classes()]
-    found = [RecognisedFile(*file, *_recognise(*file, importers)) for file in files]
+    found = [
+        RecognisedFile(*file, *_recognise(*file, importers), [number])
+        for number, file in enumerate(files)
+    ]
     for importer in dict.fromkeys(file.importer for file in found):
         for file in (file for file in found if file.is_plain_table):
             if (contents := importer.read_companion_table(file.contents, file.options)) is not None:
                 file.importer, file.contents = importer, contents
-    return found
+    return _with_parts_joined(found)
+
+
+def _with_parts_joined(files: list[RecognisedFile]) -> list[RecognisedFile]:
+    """A data set's shards and splits are one table, and so are its annotators' own files."""
+    names = [file.source.name for file in files]
+    owners = file_owners(names)
+    dataset = {name: parts[0] for parts in tables_among(names) for name in parts}
+    groups: dict[object, list[RecognisedFile]] = {}
+    for file, name, owner in zip(files, names, owners, strict=True):
+        per_file = file.options.annotator_per_file
+        if per_file and isinstance(file.contents, ImportBatch):
+            name_after_file(file.contents, owner)
+        whole = per_file or dataset.get(name, name)
+        key = (whole, frozenset(file.contents.columns)) if file.is_plain_table else id(file)
+        groups.setdefault(key, []).append(file)
+    contents = [file.contents for file in files]
+    for first, *others in groups.values():
+        if first.is_plain_table:
+            first.numbers += [file.numbers[0] for file in others]
+            tables, own = [contents[n] for n in first.numbers], [owners[n] for n in first.numbers]
+            first.contents = one_table(tables, own, bool(first.options.annotator_per_file))
+    return [group[0] for group in groups.values()]
 
 
 def _recognise(
@@ -119,8 +156,8 @@ def _recognise(
         for importer in importers:
             if (contents := importer.read_json(source, records, options)) is not None:
                 return importer, contents
-    names = {fold(name) for name in (options.item, *options.annotators, *options.labels)} - {""}
-    table = read_table(source, names.union(*(importer.column_names for importer in importers)))
+    names = options.column_names.union(*(importer.column_names for importer in importers))
+    table = read_table(source, names, importers[0].feedback, repeated_names=True)
     for importer in importers:
         if (contents := importer.read_table(table, options)) is not None:
             return importer, contents
@@ -133,13 +170,16 @@ def _read(
     """Reads the plain tables, and refuses files that hold nothing or too much."""
     for file in files:
         if file.is_plain_table:
-            file.contents = read_plain_table(file.contents, file.options, feedback)
+            table = JudgementTable.read(file.source, file.contents, file.options, feedback)
+            file.contents = batch_of(table)
         if file.has_no_judgements and not file.contents.attributes:
             raise file.source.error("holds no judgements.")
-        if isinstance(file.contents, ImportBatch) and file.options.level:
-            file.contents.set_level(file.options.level)
+        if isinstance(file.contents, ImportBatch):
+            apply_options(file.contents, file.options)
         if file.importer.count_answers(file.contents) > MAX_JUDGEMENTS:
             raise file.source.error(f"holds more than {MAX_JUDGEMENTS:,} answers.")
+    unsettled = [x.contents for x in files if not x.options.says_who_judged]
+    ask_whose_files([scope_of(x) for x in unsettled if isinstance(x, ImportBatch)])
     only_annotators = all(file.has_no_judgements for file in files)
     if only_annotators and not Study.objects.filter(key=study_key).exists():
         cause = "has annotators but no items. Bring in their judgements first, or use --item."

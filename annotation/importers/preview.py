@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from annotation.importers.form_fit import known_question
 from manyvoices.errors import InputError
 from manyvoices.importers.batch import LEVELS, ImportOptions
-from manyvoices.importers.column_guesses import guess_roles
-from manyvoices.importers.roles import ANNOTATOR, ANNOTATOR_LABELS, KINDS, QUESTION, ROLES
+from manyvoices.importers.judgement_table import understand
+from manyvoices.importers.options import KINDS
+from manyvoices.importers.roles import ANNOTATOR, ANNOTATOR_LABELS, QUESTION, ROLES
+from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.tables.table import Table
 
@@ -19,16 +21,17 @@ class Preview:
     def __init__(self, table: Table, prefix: str, settings: JSON | None) -> None:
         """`settings` are those of the stage that the table is to join."""
         self.table, self.prefix, self.level = table, prefix, ""
-        self.guess = guess = guess_roles(table, ImportOptions())
+        self.guess = guess = understand(table, ImportOptions(), ProgressReporter())
+        self.table = guess.table
         if len(table.columns) > MAX_COLUMNS:
             cause = f"has over {MAX_COLUMNS} columns. Bring it in with the command `ingest`."
             raise InputError(f"{table.name}: {cause}")
         if guess.error and len(table.rows) < 2:
             raise InputError(f"{table.name}: is not a table of judgements or of annotators.")
-        self.kinds = {}
+        self.kinds: dict[str, str] = {}
         for name in (questions := guess.with_role(QUESTION)):
             kind = (known_question(name, len(questions) == 1, settings) or {}).get("kind")
-            self.kinds[name] = kind if kind in KINDS else guess.labels(name).kind(name)
+            self.kinds[name] = str(kind) if kind in KINDS else QUESTION
         self.roles = guess.roles | self.kinds
 
     @property
@@ -47,9 +50,9 @@ class Preview:
 
     def confirm(self, sent: Mapping[str, object]) -> ImportOptions:
         for field, name, role, _ in self.columns:
-            self.roles[name] = str(sent[field]) if sent.get(field) in ROLES else role
+            self.roles[name] = str(sent[field]) if sent.get(field) in (*ROLES, *KINDS) else role
         level = str(sent.get(f"{self.prefix}-level"))
         self.level = level if level in LEVELS and ANNOTATOR_LABELS in self.roles.values() else ""
         # A kind that was left as guessed is read as leniently as the command reads it.
         roles = {x: QUESTION if y == self.kinds.get(x) else y for x, y in self.roles.items()}
-        return ImportOptions(level=self.level, roles=roles)
+        return ImportOptions.of_job({"level": self.level, "roles": roles, "previewed": True})

@@ -135,6 +135,8 @@ def confusions(coded: CodedVariable, most: int = 6) -> list[tuple[str, str, floa
 def agreement_over_time(coded: CodedVariable, resampling: Resampling) -> list[tuple[float, Result]]:
     """Returns the median time and the agreement of periods with equally many values."""
     codes = coded.codes.pairable
+    if codes.time is not None:
+        codes = codes.only(~np.isnan(codes.time)).pairable
     periods = min(PERIODS, len(codes.unit) // 20)
     if why_undefined(codes) or periods < 2 or codes.time is None or len(np.unique(codes.time)) < 16:
         return []

@@ -1,180 +1,135 @@
-"""Reads a table with a row for each judgement."""
+"""Reads one question's judgements from tables or tools' exports, as `ingest` would read them."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from manyvoices.agreement.span_tables import read_marks
+from manyvoices.agreement.exports import only_question, question_in, reconcile
+from manyvoices.agreement.label_codes import LabelCoder
+from manyvoices.agreement.span_tables import SPAN_COLUMNS, marks_in_batches, marks_in_table
 from manyvoices.agreement.variables import CodedVariable
-from manyvoices.errors import InputError, listed, quoted, refuse
+from manyvoices.errors import InputError, listed, quoted
 from manyvoices.files.source import Source
-from manyvoices.files.writers import unescape_formula
+from manyvoices.importers import tool_exports
+from manyvoices.importers.answers import Answers
+from manyvoices.importers.batch import ImportBatch
+from manyvoices.importers.judgement_table import JudgementTable
+from manyvoices.importers.options import LONG, ImportOptions
+from manyvoices.importers.roles import FILE, HEADER_NAMES
+from manyvoices.importers.several_files import (
+    FileScope,
+    ask_whose_files,
+    file_owners,
+    name_after_file,
+    one_table,
+    scope_of,
+)
 from manyvoices.progress import ProgressReporter
-from manyvoices.records import Variable
-from manyvoices.stats.codes import ORDERED, Codes, CodesBuilder
-from manyvoices.tables.label_sets import split_labels
 from manyvoices.tables.reader import read_table
-from manyvoices.tables.table import Row, Table
-from manyvoices.text.strings import counted, fold, lookalikes
-
-
-@dataclass(frozen=True)
-class JudgementColumns:
-    item: str = "item"
-    annotator: str = "annotator"
-    label: str = "label"
-    level: str | None = None
-    count_repeats: bool = False
-    # The ends of the scale, or of every text whose marks are compared.
-    scale: tuple[int, int] | None = None
-    # Words for the points of a scale, the lowest first.
-    order: Sequence[str] = ()
-    # The column that says when each judgement was given, if any.
-    time: str = ""
-
-    @property
-    def columns(self) -> list[str]:
-        return [fold(name) for name in (self.item, self.annotator, self.label)]
+from manyvoices.tables.table import Table
+from manyvoices.text.strings import counted, lookalikes
 
 
 def read_judgements(
-    source: Source, layout: JudgementColumns, feedback: ProgressReporter
+    sources: Sequence[Source],
+    options: ImportOptions,
+    feedback: ProgressReporter,
+    count_repeats: bool = False,
+    suggest_level: bool = True,
 ) -> CodedVariable:
-    """Streams the rows, so that a million of them fit in memory."""
-    if layout.level == "span":
-        return read_marks(source, layout.columns, layout.scale, feedback)
-    level = layout.level or ("ordinal" if layout.order else "nominal")
-    builder, problems, empty = CodesBuilder(level), list[str](), 0
-    columns, parse, known = layout.columns, _parser(level, layout), dict[str, Any]()
+    batches, tables = _recognise(sources, options, feedback)
+    if options.level == "span" and tables:
+        if batches or len(tables) > 1:
+            raise InputError("tables of marks must all have the same columns.")
+        return marks_in_table(tables[0][1], options, feedback)
+    read = [JudgementTable.read(*each, options, feedback, labels_only=True) for each in tables]
+    if len(sources) > 1 and not options.says_who_judged:
+        scopes = [*map(scope_of, batches), *(scope for each in read for scope in _scopes(each))]
+        ask_whose_files(scopes)
 
-    timed = fold(layout.time)
-
-    def take(table: Table, row: Row) -> None:
-        nonlocal empty
-        item, annotator, label = [row.cells.get(name, "") for name in columns]
-        item, annotator = item.strip(), annotator.strip()
-        try:
-            if not (item and annotator):
-                raise InputError(f"the {'annotator' if item else 'item'} is empty.")
-            if label not in known:
-                if len(known) > 10_000:
-                    known.clear()
-                known[label] = parse(table, unescape_formula(label))
-            time = _timestamp(row.cells.get(timed, "")) if timed else 0
-        except InputError as error:
-            if len(problems) < 1000:
-                problems.append(table.problem(row, error))
-            return
-        if known[label] is None:
-            empty += 1
-        else:
-            builder.add(item, annotator, known[label], time=time)
-
-    table = read_table(source, columns, feedback)
-    for name in filter(None, [*columns, timed]):
-        table.column(name)
-    for row in table:
-        take(table, row)
-    refuse(problems)
-    if empty:
-        feedback.note(f"{source.name}: {counted(empty, 'empty label')} taken as missing.")
-    ends = (1, len(layout.order)) if layout.order else layout.scale
-    codes = _merge_spellings(builder.codes(), table, layout, feedback).on_scale(ends)
-    _note_oddities(source.name, codes, layout, feedback)
-    labels = {str(n): word for n, word in enumerate(layout.order, 1)}
-    return CodedVariable(
-        layout.label,
-        Variable(layout.label, level, labels),  # type: ignore[arg-type]
-        codes,
-        layout.count_repeats,
-    )
+    reconcile(batches, feedback)
+    asked = [(batch, question_in(batch, options, feedback)) for batch in batches]
+    kinds = {batch.questions[question].kind for batch, question in asked}
+    if "spans" in kinds or options.level == "span":
+        if kinds != {"spans"} or tables or options.level not in ("", "span"):
+            raise InputError("marks in a text, and only those, are compared with --level span.")
+        return marks_in_batches(asked)
+    if "choices" in kinds and not options.level:
+        options = replace(options, level="set")
+    parts = [Answers.of_batch(*each) for each in asked]
+    parts += [Answers.of_table(each, _question_in_table(each, feedback)) for each in read]
+    coder = LabelCoder(Answers.of_files(parts), options, feedback)
+    coded = replace(coder.coded(), count_repeats=count_repeats)
+    if suggest_level and not options.level:
+        coder.suggest_level(coded.everything)
+    for note in _oddities(coded):
+        coder.note(note)
+    return coded
 
 
-def _timestamp(cell: str) -> float:
-    try:
-        moment = datetime.fromisoformat(cell.strip())
-    except ValueError:
-        raise InputError(f"{quoted(cell)} is not a time such as 2024-01-31 14:05.") from None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+def _recognise(
+    sources: Sequence[Source], options: ImportOptions, feedback: ProgressReporter
+) -> tuple[list[ImportBatch], list[tuple[Source, Table]]]:
+    """The tools' exports, and the other tables, of which those with the same columns are one."""
+    expected = {*HEADER_NAMES, *tool_exports.HEADER_NAMES, *options.column_names}
+    expected |= SPAN_COLUMNS if options.level == "span" else set()
+    names = [source.name for source in sources]
+    if twice := [name for name in dict.fromkeys(names) if names.count(name) > 1]:
+        raise InputError(f"{twice[0]}: is given twice.")
+    batches, alike = [], dict[frozenset[str], list[tuple[Source, Table, str]]]()
+    for source, owner in zip(sources, file_owners(names), strict=True):
+        if (batch := tool_exports.read_export(source, options, feedback)) is None:
+            table = read_table(source, expected, feedback, repeated_names=True)
+            if (batch := tool_exports.read_export_table(table, options, feedback)) is None:
+                alike.setdefault(frozenset(table.columns), []).append((source, table, owner))
+                continue
+        if options.annotator_per_file:
+            name_after_file(batch, owner)
+        batches.append(batch)
+    tables = []
+    for group in alike.values():
+        own_sources, parts, owners = zip(*group, strict=True)
+        tables.append((own_sources[0], one_table(parts, owners, bool(options.annotator_per_file))))
+    return batches, tables
 
 
-def _parser(level: str, layout: JudgementColumns) -> Callable[[Table, str], Any]:
-    points = {fold(word): n for n, word in enumerate(layout.order, 1)}
-
-    def parse(table: Table, cell: str) -> Any:
-        if level == "set":
-            return frozenset(split_labels(cell))
-        if not cell.strip():
-            return None
-        if level not in ORDERED:
-            return cell
-        if points:
-            if fold(cell) not in points:
-                raise InputError(f"the label {quoted(cell)} is not one of {listed(layout.order)}.")
-            return points[fold(cell)]
-        try:
-            number = table.number(cell)
-        except InputError as error:
-            raise InputError(f"the label {error} The level is {level}.") from None
-        low, high = layout.scale or (0 if level == "ratio" else -1e100, 1e100)
-        if not low <= number <= high:
-            raise InputError(
-                f"the label {quoted(cell)} is outside the {level} scale, {low:g} to {high:g}."
-            )
-        return number
-
-    return parse
+def _scopes(read: JudgementTable) -> Iterator[FileScope]:
+    if read.layout != LONG or read.items is None:
+        return
+    names, files = [read.table.name], np.zeros(len(read.table), np.int32)
+    if FILE in read.table.columns:
+        names, files = read.guess.keys(FILE)
+    for number, name in enumerate(names):
+        rows, people = files == number, read.annotators
+        annotators = [people.values[n] for n in np.unique(people.codes[rows])] if people else [""]
+        items = np.unique(read.items.codes[rows]).tolist() if len(annotators) == 1 else []
+        yield FileScope(name, annotators, {read.items.values[n] for n in items})
 
 
-def _merge_spellings(
-    codes: Codes, table: Table, layout: JudgementColumns, feedback: ProgressReporter
-) -> Codes:
-    """Strips nominal labels of outer spaces and, if all are numbers, makes 1 equal 1.0."""
-    if codes.level != "nominal" or not len(codes.values):
-        return codes
-    names: list[Any] = [text.strip() for text in codes.values]
-    with suppress(InputError):
-        numbers = [table.number(text) for text in names]
-        # Beyond this, different whole numbers would be read as the same.
-        names = numbers if max(map(abs, numbers)) < 2**53 else names
-        if not layout.level and len(set(names)) > 2:
-            feedback.note(
-                f"{table.name}: the labels are numbers, and are compared as unordered. For a "
-                "scale, give --level ordinal or --level interval."
-            )
-    spellings: dict[Any, list[str]] = {name: [] for name in sorted(set(names))}
-    for name, text in zip(names, codes.values, strict=True):
-        spellings[name].append(text)
-    if merged := [listed(texts) for texts in spellings.values() if len(texts) > 1]:
-        feedback.note(f"{table.name}: taken for one label: {'; '.join(merged[:3])}.")
-    number = {name: n for n, name in enumerate(spellings)}
-    values = [min(map(str.strip, texts), key=len) for texts in spellings.values()]
-    renumbered = np.array([number[name] for name in names], dtype=np.int32)
-    return replace(codes, values=values, value=renumbered[codes.value])
+def _question_in_table(read: JudgementTable, feedback: ProgressReporter) -> str:
+    names = read.questions
+    if len(names) > 1 and not read.which and read.layout == LONG:
+        names = [x for x in names if read.guess.labels(x).kind(x) != "text"] or names
+    if len(names) == 1 and names != ["label"] and not read.options.labels:
+        feedback.note(f"{read.table.name}: took {quoted(names[0])} for the labels.")
+    return only_question(read.table.name, names)
 
 
-def _note_oddities(
-    name: str, codes: Codes, layout: JudgementColumns, feedback: ProgressReporter
-) -> None:
+def _oddities(coded: CodedVariable) -> Iterator[str]:
+    codes = coded.everything
     kinds = {"labels": [] if codes.ordered else codes.labels, "annotators": codes.annotators}
     for what, texts in kinds.items():
         if groups := lookalikes(texts):
             shown = "; ".join(listed(group) for group in groups[:3])
-            feedback.note(
-                f"{name}: these {what} differ only in case or spaces, and count as different: "
-                f"{shown}."
-            )
+            yield f"these {what} differ only in case or spaces, and count as different: {shown}."
     if (repeats := np.flatnonzero(codes.is_repeat)).size:
         who, item = (
             codes.annotators[codes.annotator[repeats[0]]],
             codes.items[codes.unit[repeats[0]]],
         )
-        treated = "All count." if layout.count_repeats else "The first counts; see --repeats all."
-        feedback.note(
-            f"{name}: {counted(len(repeats), 'row')} repeat an annotator and item, such as "
-            f"{quoted(who)} on {quoted(item)}. {treated}"
-        )
+        treated = "All count." if coded.count_repeats else "The first counts; see --repeats all."
+        example = f"such as {quoted(who)} on {quoted(item)}"
+        yield f"{counted(len(repeats), 'row')} repeat an annotator and item, {example}. {treated}"
+    if codes.time is not None and (undated := int(np.isnan(codes.time).sum())):
+        yield f"agreement over time leaves out {counted(undated, 'judgement')} with no time."

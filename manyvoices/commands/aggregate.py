@@ -4,11 +4,18 @@ from typing import Annotated, Literal, Unpack
 from manyvoices.agreement.consensus import Consensus, consensus
 from manyvoices.agreement.side_tables import read_gold
 from manyvoices.agreement.tables import read_judgements
-from manyvoices.commands.files import Destination
+from manyvoices.commands.files import Destination, sources_of
 from manyvoices.commands.function import file_command
 from manyvoices.commands.options import Option
 from manyvoices.commands.shared_options import Seed
-from manyvoices.commands.table_options import LEVEL, JudgementTable, TableOptions, table_layout
+from manyvoices.commands.table_options import (
+    LEVEL,
+    JudgementTables,
+    Order,
+    PerFile,
+    TableOptions,
+    table_options,
+)
 from manyvoices.files.source import Data, Source
 from manyvoices.presentation.tables import ResultTable
 from manyvoices.progress import ProgressReporter
@@ -35,10 +42,12 @@ class Labels(ResultTable):
 @file_command
 def aggregate(
     feedback: ProgressReporter,
-    table: JudgementTable,
+    table: JudgementTables,
     *,
     method: Annotated[str, Option("how annotators are weighed", choices=METHODS)] = "auto",
     level: Annotated[Literal["nominal", "ordinal", "set"] | None, LEVEL] = None,
+    order: Order = (),
+    annotator_per_file: PerFile = False,
     gold: Annotated[Data | None, Option("item, and its known label", "FILE")] = None,
     out: Annotated[Destination, Option("write the labels", "CSV", required_flag=True)] = None,
     soft: Annotated[Destination, Option("write every label's chance", "CSV")] = None,
@@ -51,13 +60,14 @@ def aggregate(
     Returns a table with the columns `item`, `label` and `probability`. Its `soft` is a table of
     every label's chance, and its `annotators` one of their competences.
     """
-    source = Source.of(table)
-    coded = read_judgements(source, table_layout(options, level or "nominal"), feedback)
+    sources = sources_of(table, "the table")
+    reading = table_options(options, level, order=order, annotator_per_file=annotator_per_file)
+    coded = read_judgements(sources, reading, feedback, options["repeats"] == "all", False)
     if not len(coded.codes.unit):
-        raise source.error("holds no labels.")
+        raise sources[0].error("holds no labels.")
     if gold is not None:
-        columns = options["item"], options["label"]
-        known = read_gold(Source.of(gold, "gold"), coded.codes.items, *columns)
+        items, source = coded.codes.items, Source.of(gold, "gold")
+        known = read_gold(source, items, options["item"], coded.name, feedback)
         coded = replace(coded, gold=known)
     labels = Labels(consensus(coded, method, seed, feedback), seed, out)
     for path, rows in ((out, labels), (soft, labels.soft), (annotators, labels.annotators)):

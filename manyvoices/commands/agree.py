@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Literal, Unpack
@@ -9,21 +9,28 @@ from manyvoices.agreement.charts import agreement_charts, coefficient_chart
 from manyvoices.agreement.coefficients import alpha_by_label, coefficients, signature_settings
 from manyvoices.agreement.consensus import item_rows
 from manyvoices.agreement.groups import GroupComparison, compare_groups
-from manyvoices.agreement.side_tables import read_keyed
+from manyvoices.agreement.side_tables import read_attributes
 from manyvoices.agreement.tables import read_judgements
 from manyvoices.agreement.variables import CodedVariable
-from manyvoices.commands.files import Destination
+from manyvoices.commands.files import Destination, sources_of
 from manyvoices.commands.function import file_command
 from manyvoices.commands.options import Option
 from manyvoices.commands.shared_options import IntervalOptions, resampling_of
-from manyvoices.commands.table_options import LEVEL, JudgementTable, TableOptions, table_layout
+from manyvoices.commands.table_options import (
+    LEVEL,
+    Dates,
+    JudgementTables,
+    Order,
+    PerFile,
+    TableOptions,
+    table_options,
+)
 from manyvoices.errors import listed
 from manyvoices.files.source import Data, Source
 from manyvoices.presentation.results import Charts, Results
 from manyvoices.presentation.tables import ResultTable
 from manyvoices.progress import ProgressReporter
 from manyvoices.results import Resampling, Result, signature
-from manyvoices.text.strings import fold
 
 AgreementLevel = Literal["nominal", "ordinal", "interval", "ratio", "set", "span"]
 
@@ -35,14 +42,14 @@ class AgreeOptions(TableOptions, IntervalOptions):
 @file_command
 def agree(
     feedback: ProgressReporter,
-    table: JudgementTable,
+    table: JudgementTables,
     *,
     level: Annotated[AgreementLevel | None, LEVEL] = None,
-    order: Annotated[
-        Sequence[str], Option("labels that are words, lowest first", "A,B,…", several="commas")
-    ] = (),
+    order: Order = (),
+    annotator_per_file: PerFile = False,
     groups: Annotated[Data | None, Option("annotator, and their attributes", "FILE")] = None,
     time: Annotated[str, Option("a column of times, for agreement over time", "COL")] = "",
+    dates: Dates = None,
     details: Annotated[bool, Option("add results by label, annotator and pair")] = False,
     items: Annotated[Destination, Option("write each item's shape", "CSV")] = None,
     **options: Unpack[AgreeOptions],
@@ -54,9 +61,15 @@ def agree(
     `.plot()` draws the coefficients, or the chart "settling", "time" or "pairs".
     """
     draws = resampling_of(options)
-    coded = read_judgements(Source.of(table), table_layout(options, level, order, time), feedback)
+    reading = table_options(
+        options, level, order=order, time=time, dates=dates, annotator_per_file=annotator_per_file
+    )
+    sources = sources_of(table, "the table")
+    coded = read_judgements(sources, reading, feedback, options["repeats"] == "all")
     if groups is not None:
-        coded = _with_groups(coded, Source.of(groups, "groups"), options["annotator"])
+        people, names = coded.codes.annotators, options["annotator"]
+        attributes = read_attributes(Source.of(groups, "groups"), people, names, feedback)
+        coded = replace(coded, attributes=attributes)
     overall, comparisons = coefficients(coded, draws), compare_groups(coded, draws, feedback)
     everybody = per_annotator.annotator_agreements(coded) if details else []
     results = [
@@ -86,14 +99,6 @@ def _dividing_items(coded: CodedVariable, comparisons: list[GroupComparison]) ->
     for comparison in comparisons:
         if items := [coded.codes.items[unit] for unit in comparison.dividing]:
             yield f"By {comparison.attribute}, people divide most on {listed(items)}."
-
-
-def _with_groups(coded: CodedVariable, source: Source, column: str) -> CodedVariable:
-    attributes = read_keyed(source, fold(column), "annotator")
-    if not attributes.keys() & set(coded.codes.annotators):
-        theirs, ours = listed(attributes, 3), listed(coded.codes.annotators, 3)
-        raise source.error(f"none of its annotators ({theirs}) is in the table ({ours}).")
-    return replace(coded, attributes=attributes)
 
 
 def _by_group(comparisons: list[GroupComparison], feedback: ProgressReporter) -> Iterator[Result]:

@@ -4,15 +4,17 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Unpack
 
-from manyvoices.agreement.tables import JudgementColumns, read_judgements
+from manyvoices.agreement.tables import read_judgements
+from manyvoices.agreement.variables import CodedVariable
 from manyvoices.commands.function import file_command
 from manyvoices.commands.options import Option
 from manyvoices.commands.shared_options import (
     resampling_of,
 )
-from manyvoices.commands.table_options import LEVEL, ScoreTableOptions, table_layout
+from manyvoices.commands.table_options import LEVEL, Order, ScoreTableOptions, table_options
 from manyvoices.errors import InputError, listed, quoted
 from manyvoices.files.source import Data, Source
+from manyvoices.importers.options import ImportOptions
 from manyvoices.model_labels.substitution import LEAST_ITEMS
 from manyvoices.model_labels.substitution import substitution as substitution_test
 from manyvoices.presentation.results import Results
@@ -34,6 +36,7 @@ def substitution(
     level: Annotated[
         Literal["nominal", "ordinal", "interval", "ratio", "set"] | None, LEVEL
     ] = None,
+    order: Order = (),
     **options: Unpack[ScoreTableOptions],
 ) -> Results:
     """Whether a model may stand in for an annotator.
@@ -43,9 +46,18 @@ def substitution(
     if not 0 <= epsilon <= 1:
         raise InputError("--epsilon must be from 0 to 1.")
     sources = Source.of(humans, "humans"), Source.of(models, "models")
-    human_codes, model_codes = _with_numeric_labels(
-        [_read(x, table_layout(options, level), feedback) for x in sources]
-    )
+    reading, count_repeats = table_options(options, level, order=order), options["repeats"] == "all"
+    by_people = _read(sources[0], reading, count_repeats, feedback)
+    # The models' labels are on people's scale, even if they use only some of its words.
+    words = by_people.variable.labels
+    if "1" in words and str(len(words)) in words:
+        reading = replace(reading, order=[words[point] for point in sorted(words, key=int)])
+    by_models = _read(sources[1], reading, count_repeats, feedback)
+    if by_models.codes.level != by_people.codes.level:
+        raise InputError("only one of the tables has lists for labels. For sets, give --level set.")
+    if bool(by_models.variable.labels) != bool(words):
+        raise InputError("one table has words for labels, and the other has numbers.")
+    human_codes, model_codes = _with_numeric_labels([by_people.codes, by_models.codes])
     if not set(human_codes.items) & set(model_codes.items):
         theirs, ours = listed(model_codes.items, 3), listed(human_codes.items, 3)
         raise sources[1].error(f"none of its items ({theirs}) is among people's ({ours}).")
@@ -69,8 +81,11 @@ def substitution(
     return Results(results)
 
 
-def _read(source: Source, layout: JudgementColumns, feedback: ProgressReporter) -> Codes:
-    codes = read_judgements(source, layout, feedback).codes
+def _read(
+    source: Source, options: ImportOptions, count_repeats: bool, feedback: ProgressReporter
+) -> CodedVariable:
+    coded = read_judgements([source], options, feedback, count_repeats)
+    codes = coded.codes
     if not len(codes.unit):
         raise source.error("holds no labels.")
     if codes.is_repeat.any():
@@ -79,7 +94,7 @@ def _read(source: Source, layout: JudgementColumns, feedback: ProgressReporter) 
             f"{who} judged an item twice, and this test takes one label from each annotator. "
             "Leave out --repeats all, and the first counts."
         )
-    return codes
+    return coded
 
 
 def _with_numeric_labels(tables: list[Codes]) -> list[Codes]:

@@ -1,14 +1,15 @@
-"""The common form into which every reader puts its file, and the user's options for reading."""
+"""The common form into which every reader puts its file."""
 
 import re
 import unicodedata
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from manyvoices.errors import listed
+from manyvoices.importers.label_meanings import CellConventions
+from manyvoices.importers.options import ImportOptions as ImportOptions
 from manyvoices.progress import ProgressReporter
 from manyvoices.tables.cells import read_number
 from manyvoices.text.strings import digest
@@ -22,31 +23,6 @@ LEVELS = {
     "set": "choices",
 }
 MAX_ID = 200
-# These are accepted as well as ISO 8601. The first is MTurk's: "Wed Jan 24 09:49:26 PST 2018".
-_TIME_FORMS = ("%a %b %d %H:%M:%S %z %Y", "%d.%m.%Y %H:%M:%S", "%d.%m.%Y %H:%M", "%d.%m.%Y")
-_ZONES = {"PST": "-0800", "PDT": "-0700", "UTC": "+0000", "GMT": "+0000"}
-
-
-@dataclass(frozen=True)
-class ImportOptions:
-    """How to read one file. Queued jobs store these fields under their names."""
-
-    item: str = ""
-    # One column that names the annotator, or several that each hold one annotator's labels.
-    annotators: Sequence[str] = ()
-    labels: Sequence[str] = ()
-    level: str = ""
-    # Every column's role, as a lead confirmed it.
-    roles: Mapping[str, str] = field(default_factory=dict)
-    # "day-first" or "month-first", for `read_times`.
-    dates: str = ""
-    # Whether the file's name says who judged. None until the user has said so, or has denied it.
-    annotator_per_file: bool | None = None
-    layout: str = ""
-
-    def __bool__(self) -> bool:
-        """Whether the user gave any option."""
-        return any(vars(self).values())
 
 
 @dataclass(slots=True)
@@ -92,6 +68,9 @@ class ImportedQuestion:
     chosen: bool = False
     # Points that its scale has, even if nobody used them.
     points: Sequence[int] = ()
+    # The words for its scale's points from the lowest, or the ends that no answer may pass.
+    order: Sequence[str] = ()
+    ends: tuple[int, int] | None = None
     # For a question of spans, the item's field that holds the marked text.
     column: str = ""
 
@@ -117,18 +96,15 @@ class ImportBatch:
     platform: str = ""
     # If true, a file's only question gets the key `label`, whatever its column is called.
     plain: bool = False
-    # True if the lead has seen the guessed kinds in a preview, so that no note repeats them.
-    previewed: bool = False
-    level: str = ""
     # Parses a number with the file's own decimal mark.
     number: Callable[[str], float] = read_number
+    conventions: CellConventions = field(default_factory=CellConventions)
+    # What the user said. `apply_options` sets it, once the file has been read.
+    options: ImportOptions = field(default_factory=ImportOptions)
 
-    def set_level(self, level: str) -> None:
-        """Applies the level of measurement that the user chose to every question that has one."""
-        self.level = level
-        for question in self.questions.values():
-            if question.kind not in ("spans", "text"):
-                question.kind, question.chosen = LEVELS[level], True
+    @property
+    def previewed(self) -> bool:
+        return self.options.previewed
 
     def problem(self, entry: ImportedJudgement, cause: object) -> str:
         return f"{self.name}, {entry.place}: {cause}"
@@ -153,16 +129,3 @@ def question_key(name: str) -> str:
 def field_name(column: str) -> str:
     """Renames a column called `id`, because pages and exports use that for the item's key."""
     return "id (as uploaded)" if column == "id" else column
-
-
-def read_time(cell: str) -> datetime | None:
-    """A time with no zone is taken as UTC. An ambiguous date such as 01/02/2024 gives None."""
-    text = re.sub("|".join(_ZONES), lambda x: _ZONES[x[0]], cell.strip())
-    if found := re.fullmatch(r"(1\d{9})(\d{3})?(\.\d+)?", text):
-        return datetime.fromtimestamp(float(text) / (1000 if found[2] else 1), UTC)
-    iso = text.replace(" +", "+").replace("/", "-")
-    for form in ("", *_TIME_FORMS):
-        with suppress(ValueError, OverflowError):
-            time = datetime.strptime(text, form) if form else datetime.fromisoformat(iso)
-            return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-    return None

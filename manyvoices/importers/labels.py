@@ -1,36 +1,50 @@
 """Counts the labels that one question got, and guesses from them what kind of question it was."""
 
-import json
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from manyvoices.errors import InputError
-from manyvoices.files.json_records import cell_text
-from manyvoices.tables.cells import LARGEST
+from manyvoices.stats.arrays import Floats
+from manyvoices.tables.cells import LARGEST, is_missing, trimmed
 from manyvoices.tables.label_sets import split_labels
-from manyvoices.text.strings import fold
+from manyvoices.tables.table import text_column
 
 MAX_OPTIONS = 500
 # Whole numbers are taken for a scale only if they span at most this many points.
 MAX_GUESSED_POINTS = 11
-# How statistics programs and spreadsheets write that there is no value.
-NO_VALUE = {"na", "n/a", "#n/a", "#div/0!", "#value!", "nan", "null", ".", "-"}
-_REMARKS = re.compile(r"(.*[ _.-])?(comment|why|explanation|feedback|note|rationale|remark)s?")
+REMARK_NAMES = r"(.*[ _.-])?(comment|why|explanation|feedback|note|rationale|remark)s?"
 
 
 def split_set(value: Any, known: Collection[str] = ()) -> list[str]:
-    """The labels of a set, which a cell joins by | or lists as JSON."""
-    if isinstance(value, str):
-        cell = value
-        value = split_labels(cell, known) if known else cell.split("|")
-        if cell.startswith("[") and cell.endswith("]"):
-            with suppress(ValueError, RecursionError):
-                value = map(cell_text, json.loads(cell))
-    return [part for part in value if part.strip()]
+    """The labels of a set, which is a tuple, or a cell that lists them or joins them by |."""
+    parts = split_labels(value, known) if isinstance(value, str) else value
+    return [part for part in parts if trimmed(part)]
+
+
+def numbers_in(cells: Sequence[str], number: Callable[[str], float]) -> Floats:
+    """Each cell's number, or NaN. Only the numbers that are not plain are read one by one."""
+    texts = text_column(cells)
+    # With three decimals, the point may group the thousands.
+    is_plain = pc.match_substring_regex(texts, r"^-?\d{1,99}(\.(\d\d?|\d{4,}))?$")
+    numbers = np.array(pc.if_else(is_plain, texts, None).cast(pa.float64()))
+    may_be = np.asarray(pc.match_substring_regex(texts, r"^\PL*\pN\PL*([eE]\PL+)?$"))
+    for n in np.flatnonzero(may_be & np.isnan(numbers)).tolist():
+        with suppress(InputError):
+            numbers[n] = number(cells[n])
+    return numbers
+
+
+def is_word(cell: Any) -> bool:
+    """Of a cell that gave no number. `1,200` is an ambiguous number, and not a word."""
+    return not re.fullmatch(r"\s*[+-]?\d+[.,]\d{3}\s*", str(cell))
 
 
 def is_prose(counts: Counter[str]) -> bool:
@@ -44,32 +58,26 @@ def is_prose(counts: Counter[str]) -> bool:
 
 class LabelCounts:
     def __init__(self, values: Iterable[Any], number: Callable[[str], float]) -> None:
+        """`values` may also give each label's count, as a mapping."""
         self.counts = Counter(values)
-        self.filled = [x for x in self.counts if (x.strip() if isinstance(x, str) else x)]
+        self.filled = [x for x in self.counts if (trimmed(x) if isinstance(x, str) else x)]
         self._number = number
 
     @cached_property
     def numbers(self) -> dict[Any, float]:
-        found = {}
-        for value in self.filled:
-            with suppress(InputError):
-                # A larger number is likely to be a code, and a float would round it.
-                if isinstance(value, str) and abs(number := self._number(value)) <= LARGEST:
-                    found[value] = int(number) if number.is_integer() else number
-        return found
+        texts = [x for x in self.filled if isinstance(x, str)]
+        found = zip(texts, numbers_in(texts, self._number).tolist(), strict=True)
+        # A larger number is likely to be a code, and a float would round it.
+        return {text: int(x) if x.is_integer() else x for text, x in found if abs(x) <= LARGEST}
 
     @cached_property
     def words(self) -> list[Any]:
-        """The labels that are not numbers. `1,200` is an ambiguous number, and not a word."""
-        return [
-            x
-            for x in self.filled
-            if x not in self.numbers and not re.fullmatch(r"\s*[+-]?\d+[.,]\d{3}\s*", str(x))
-        ]
+        """The labels that are not numbers."""
+        return [x for x in self.filled if x not in self.numbers and is_word(x)]
 
     @cached_property
     def gaps(self) -> list[str]:
-        return [x for x in self.words if isinstance(x, str) and fold(x) in NO_VALUE]
+        return [x for x in self.words if isinstance(x, str) and is_missing(x)]
 
     @cached_property
     def numeric(self) -> bool:
@@ -97,6 +105,8 @@ class LabelCounts:
         for value in self.filled:
             for part in split_set(value):
                 counts[part] += self.counts[value]
-        if is_prose(counts) or _REMARKS.fullmatch(name):
+            if len(counts) > MAX_OPTIONS:
+                break
+        if is_prose(counts) or re.fullmatch(REMARK_NAMES, name):
             return "text"
-        return "choices" if any(split_set(x) != [x] for x in self.filled) else "choice"
+        return "choices" if any(split_set(x) != [x.strip()] for x in self.filled) else "choice"

@@ -100,6 +100,7 @@ def _parse(text: str) -> datetime:
     # dateutil reads GMT+1 as POSIX does, an hour behind. Browsers and forms mean an hour ahead.
     text = re.sub(r"(GMT|UTC)(?=[+-]\d)| \([\w ]+\)\Z", "", text)
     # It also fills in whatever a date lacks, which two different defaults reveal.
+    first: datetime
     first, second = (
         parse(text, default=datetime(2000 + n, n, n), tzinfos=_zone_offset) for n in (1, 3)
     )

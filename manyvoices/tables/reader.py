@@ -2,21 +2,18 @@
 
 import io
 import re
-from bisect import bisect_right
 from collections.abc import Collection
 from dataclasses import replace
-from itertools import accumulate
-
-import pyarrow as pa
 
 from manyvoices.errors import InputError
 from manyvoices.files.bundles import Archive
-from manyvoices.files.datasets import dataset_files, is_table_file, split_of
+from manyvoices.files.datasets import dataset_files, is_table_file
 from manyvoices.files.json_records import is_json
 from manyvoices.files.limits import ARROW_LIMIT
 from manyvoices.files.source import MAX_BYTES, Source
 from manyvoices.progress import ProgressReporter
 from manyvoices.tables.grid import Grid
+from manyvoices.tables.joining import joined_tables
 from manyvoices.tables.table import Table
 from manyvoices.tables.tidying import tidy
 
@@ -82,33 +79,14 @@ def _read_dataset(
 ) -> Table:
     """Joins the files of one table. If they are of several splits, a column says which."""
     paths, room = dataset_files(source.name, archive.paths()), MAX_BYTES
-    splits, tables = set(map(split_of, paths)), list[Table]()
+    tables = list[Table]()
     for path in paths:
         part = replace(archive.read(path), name=f"{source.name}/{path}")
         if (room := room - len(part.content)) < 0:
             raise source.error(f"unpacks to more than {MAX_BYTES >> 20} MB.")
-        table = tidy(part, _grid(part, expected), expected, repeated_names)
-        if len(splits) > 1 and "split" not in table.columns:
-            split = pa.repeat(split_of(path), len(table))
-            table = replace(table, data=table.data.append_column("split", split))
-        tables.append(table)
+        tables.append(tidy(part, _grid(part, expected), expected, repeated_names))
         width = len({name for table in tables for name in table.columns})
         ARROW_LIMIT.check(source, sum(map(len, tables)), width)
     if len(tables) == 1:
         return replace(tables[0], name=source.name)
-
-    starts = list(accumulate(map(len, tables), initial=0))
-
-    def place(row: int) -> str:
-        part = bisect_right(starts, row) - 1
-        return f"{tables[part].place(row - starts[part])} of {paths[part]}"
-
-    joined = pa.concat_tables([table.data for table in tables], promote_options="default")
-    return Table(
-        source.name,
-        pa.table([column.fill_null("") for column in joined.columns], joined.column_names),
-        place,
-        tables[0].separator,
-        notes=tuple(note for table in tables for note in table.notes),
-        headings={name: x for table in tables for name, x in table.headings.items()},
-    )
+    return joined_tables(source.name, tables, paths)

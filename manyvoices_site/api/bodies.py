@@ -12,6 +12,8 @@ from annotation.importers.ingest import parameters_in
 from annotation.lead_actions.open_stage import MAX_PILOT_ITEMS
 from manyvoices.errors import quoted, suggestion
 from manyvoices.importers.batch import LEVELS
+from manyvoices.importers.options import ATTRIBUTES, LAYOUTS
+from manyvoices.importers.times import DAY_FIRST, MONTH_FIRST
 
 
 class RequestSerializer(s.Serializer[Any]):
@@ -101,7 +103,10 @@ class ImportFiles(RequestSerializer):
         help_text="Tables of judgements, or other tools' exports.",
     )
     stage = s.CharField(required=False, help_text="The stage's key. It is made if need be.")
-    item = s.CharField(default="", help_text="The column that names the item.")
+    layout = s.ChoiceField([*LAYOUTS, ATTRIBUTES], required=False, help_text="As for `ingest`.")
+    item = s.ListField(
+        child=s.CharField(), default=list, help_text="The columns of the item's key."
+    )
     annotator = s.ListField(
         child=s.CharField(),
         default=list,
@@ -111,6 +116,22 @@ class ImportFiles(RequestSerializer):
         child=s.CharField(), default=list, help_text="The columns that hold answers."
     )
     level = s.ChoiceField(list(LEVELS), required=False, help_text="Guessed if left out.")
+    annotator_per_file = s.BooleanField(
+        default=False, help_text="A file's name is its annotator's."
+    )
+    lists = s.ChoiceField(["sets", "annotators"], required=False, help_text="What a list holds.")
+    missing = s.ListField(
+        child=s.CharField(allow_blank=True), default=list, help_text="Texts that are no answer."
+    )
+    not_missing = s.ListField(
+        child=s.CharField(allow_blank=True), default=list, help_text="Labels such as NA."
+    )
+    order = s.ListField(child=s.CharField(), default=list, help_text="Words, from the lowest.")
+    scale = s.ListField(
+        child=s.IntegerField(), required=False, min_length=2, max_length=2, help_text="Its ends."
+    )
+    time = s.CharField(required=False, help_text="The column that says when each was given.")
+    dates = s.ChoiceField([DAY_FIRST, MONTH_FIRST], required=False, help_text="For 01/02/2024.")
 
     def get_fields(self) -> dict[str, "s.Field[Any, Any, Any, Any]"]:
         about = "An option of one format, as on the import page."

@@ -8,11 +8,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.importers.ingest import dry_run, importer_classes, parameters_in
+from annotation.importers.ingest_options import ingest_options
 from annotation.models import Upload
 from annotation.uploads.import_uploads import read_received, save_sources
 from annotation.uploads.storage import discard, enqueue_upload
 from manyvoices.errors import InputError
-from manyvoices.importers.batch import ImportOptions
 from manyvoices.keys import check_key
 from manyvoices_site.api import bodies, serializers
 from manyvoices_site.api.base import ApiView, route
@@ -51,12 +51,7 @@ def _start_import(values: Mapping[str, Any], lead: Lead, study: Study | None) ->
     stage_key = check_key(values["stage"]) if "stage" in values else None
     suffixes = tuple(x for importer in importer_classes() for x in importer.folder_suffixes)
     sources = read_received(values["files"], suffixes)
-    options = ImportOptions(
-        item=values["item"],
-        annotators=values["annotator"],
-        labels=values["label"],
-        level=values.get("level", ""),
-    )
+    options = ingest_options(values)
     files, parameters = [(source, options) for source in sources], parameters_in(values)
     dry_run(files, study.key if study else "", stage_key, parameters)
     upload = save_sources(sources, lead)

@@ -35,6 +35,7 @@ def labelled(*labels):
     [
         (["1", "2.0", "4", ""], [], "scale", [1, 2, 4]),
         (["1", "NA", "2", "3"], [], "scale", [1, 2, 3]),
+        (["1", "NA", "2"], ["--level", "ordinal"], "scale", [1, 2]),
         (["0", "1.0", "1"], [], "choice", ["0", "1", "1"]),
         (["cat", "cat"], [], "choice", ["cat", "cat"]),
         (["0,5", "1", "70"], [], "number", [0.5, 1, 70]),
@@ -58,7 +59,7 @@ def test_a_questions_kind_follows_its_labels_or_the_level(ingest, labels, option
     ("content", "options", "message"),
     [
         (labelled(1, "high"), ["--level", "interval"], "row 3: in 'label', 'high' is not a number"),
-        (labelled(1, "NA"), ["--level", "ordinal"], "row 3: in 'label', 'NA' is not a number"),
+        (labelled(1, 6), ["--scale", 1, 5], "row 3: in 'label', '6' is outside the scale"),
         (labelled(1, -2), ["--level", "ratio"], "row 3: label: Give a number of at least 0"),
         (labelled(1, 5, "1,200"), [], "row 4: in 'label', '1,200' is ambiguous"),
         (LONG + "a,r1,x\n,r1,y\n", [], "row 3: 'item' is empty"),
@@ -190,6 +191,78 @@ def test_a_table_of_annotators_is_matched_by_pseudonym_or_outside_id(ingest, mak
     notes = ingest("Submission id,Participant id,Age\ns1,P1,34\ns2,r1,DATA_EXPIRED\ns3,r9,20\n")
     assert "not in the study (1): 'r9'" in notes
     assert [x.attributes for x in Annotator.objects.order_by("pk")] == [{"age": "34"}, {}]
+
+
+def test_words_of_a_usual_scale_are_ordered_and_a_later_file_may_carry_it_on(ingest, run):
+    notes = ingest("item,Kim,Lee,Mean\na,Agree,Neutral,3.5\nb,Disagree,agree,3\nc,N/A,Agree,4\n")
+    assert "in the order 'Disagree', 'Neutral', 'Agree'" in notes
+    assert [answer["label"] for *_, answer in answers()] == [3, 2, 1, 3, 3]
+    assert Item.objects.first().fields == {"mean": "3.5"}
+    ingest(LONG + "d,kim,Strongly disagree\nd,lee,Agree\n")
+    assert [answer["label"] for *_, answer in answers()[5:]] == [0, 3]
+    assert (questions()["label"]["min"], questions()["label"]["labels"]["3"]) == (0, "Agree")
+    results = run("report", "study", "--json").json["results"]
+    assert [x["n"] for x in results if x["measure"] == "mean"] == [4]
+    with pytest.raises(InputError, match="row 2: in 'label', 'Maybe' is not one of"):
+        ingest(LONG + "e,kim,Maybe\n")
+
+
+def test_an_order_and_a_scales_ends_go_to_the_questions_that_they_fit(ingest):
+    table = "item,annotator,heat,size,seen\na,p,hot,2,1\na,q,cold,4,0\n"
+    with pytest.raises(InputError, match=r"'heat' has words in no known order.*--order"):
+        ingest(table, "--level", "ordinal")
+    ingest(table, "--order", "cold,mild,hot", "--scale", 1, 5)
+    ends = {key: (x["kind"], x.get("min"), x.get("max")) for key, x in questions().items()}
+    assert ends == {
+        "heat": ("scale", 1, 3),
+        "size": ("scale", 1, 5),
+        "seen": ("choice", None, None),
+    }
+    assert answers()[0][2] == {"heat": 3, "size": 2, "seen": "1"}
+
+
+def test_a_label_that_everybody_agreed_on_is_still_a_question(ingest):
+    rows = ["a,0,p,False,1,0,0", "a,0,q,False,0,0,1", "b,1,p,False,0,1,0", "b,1,q,False,0,1,0"]
+    ingest("\n".join(["id,batch,rater,unclear,joy,anger,fear", *rows]))
+    assert list(questions()) == ["joy", "anger", "fear"]
+
+
+def test_a_key_of_several_columns_keeps_its_parts_as_fields(ingest):
+    rows = "".join(f"{x},7,{who},{x} said so and so,ok\n" for x in "AB" for who in "pq")
+    ingest("system,seg_id,rater,target,severity\n" + rows.replace("ok", "bad", 1))
+    assert Item.objects.get(key="7 / B").fields == {
+        "system": "B",
+        "seg_id": "7",
+        "target": "B said so and so",
+    }
+
+
+def test_annotators_may_be_the_rows(ingest):
+    ingest("participant,age,s1,s2,s3\np,30,1,2,3\nq,41,1,,3\n")
+    assert [x[:2] for x in answers()][2:] == [("s3", "p"), ("s1", "q"), ("s3", "q")]
+    assert Annotator.objects.get(pseudonym="q").attributes == {"age": "41"}
+    with pytest.raises(InputError, match=r"--layout items.*--layout attributes"):
+        ingest("annotator,open,warm,calm\np,1,2,3\nq,3,2,2\n")
+
+
+def test_each_annotator_may_have_a_file_and_a_data_set_its_shards(db, run, write):
+    text = "id,text,source,tone\na,Hi,web,{}\nb,Ho,print,sad\n"
+    files = [write(f"{who}.csv", text.format(x)) for who, x in (("kim", "glad"), ("lee", "sad"))]
+    run("ingest", *files, "--study", "study", "--annotator-per-file")
+    assert answers()[::2] == [("a", "kim", {"label": "glad"}), ("a", "lee", {"label": "sad"})]
+    shards = [write(f"{x}-00000-of-00001.csv", labelled("x", "y")) for x in ("train", "test")]
+    run("ingest", *shards, "--study", "other")
+    assert [x[0] for x in answers()[4::2]] == ["i0 / train", "i0 / test"]
+
+
+def test_a_time_is_asked_about_or_refused_and_never_becomes_today(ingest):
+    table = "item,annotator,label,date\na,p,x,03/04/2024\na,q,y,{}\n"
+    with pytest.raises(InputError, match="--dates day-first"):
+        ingest(table.format("04/05/2024"))
+    with pytest.raises(InputError, match="row 3: '31/02/2024' is not a time"):
+        ingest(table.format("31/02/2024"), "--dates", "day-first")
+    ingest(table.format("13/04/2024"))
+    assert Judgement.objects.first().created == datetime(2024, 4, 3, tzinfo=UTC)
 
 
 def confirm(client, path, *files, roles=None, **values):

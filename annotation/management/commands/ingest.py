@@ -5,11 +5,12 @@ from typing import Any
 from annotation.export_format.archive import ExportArchive, find_export
 from annotation.export_format.rebuild_study import rebuild
 from annotation.importers.ingest import importer_classes, ingest, parameters_in
+from annotation.importers.ingest_options import PARAMETERS, ingest_options
 from annotation.importers.plan import ChangedAnswers, UndecidedAnswers
 from annotation.management.base import StudyCommand
+from manyvoices.commands.command_line import add_options
 from manyvoices.errors import InputError
 from manyvoices.files.source import Source
-from manyvoices.importers.batch import LEVELS, ImportOptions
 
 HOW_TO_DECIDE = "Say which with --changed-answers correct, repeat or keep."
 
@@ -23,13 +24,7 @@ class Command(StudyCommand):
         parser.add_argument("files", nargs="+", metavar="FILE", help=formats)
         parser.add_argument("--study", required=True, metavar="KEY", help="made if need be")
         parser.add_argument("--stage", metavar="KEY", help="made if need be")
-        parser.add_argument("--item", default="", metavar="COLUMN", help="names the item")
-        for option, text in (
-            ("--annotator", "names the annotator; if repeated, each holds one annotator's labels"),
-            ("--label", "holds the answers to a question; may be repeated"),
-        ):
-            parser.add_argument(option, action="append", default=[], metavar="COLUMN", help=text)
-        parser.add_argument("--level", choices=LEVELS, help="of the labels; guessed if left out")
+        add_options(parser, PARAMETERS.values())
         parser.add_argument(
             "--changed-answers",
             choices=ChangedAnswers.values,
@@ -42,10 +37,7 @@ class Command(StudyCommand):
         super().add_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        level = options["level"] or ""
-        import_options = ImportOptions(
-            options["item"], options["annotator"], options["label"], level
-        )
+        reading = ingest_options({name: x.checked(options[name]) for name, x in PARAMETERS.items()})
         exports = [x for path in options["files"] if (x := find_export(Path(path)))]
         if exports and (len(options["files"]) > 1 or options["stage"]):
             raise InputError("an export is a whole study. Bring it in alone, without --stage.")
@@ -53,7 +45,7 @@ class Command(StudyCommand):
             if exports:
                 study = rebuild(ExportArchive(exports[0]), options["study"], feedback)
             else:
-                files = [(Source.open(path), import_options) for path in options["files"]]
+                files = [(Source.open(path), reading) for path in options["files"]]
                 parameters = parameters_in(options)
                 try:
                     study = ingest(files, options["study"], options["stage"], parameters, feedback)

@@ -11,7 +11,7 @@ from manyvoices.commands.options import Option
 from manyvoices.commands.shared_options import (
     resampling_of,
 )
-from manyvoices.commands.table_options import ScoreTableOptions, table_layout
+from manyvoices.commands.table_options import ScoreTableOptions, table_options
 from manyvoices.errors import listed, quoted
 from manyvoices.files.source import Data, Source
 from manyvoices.inference.divergence_ranking import ranking_measure
@@ -36,15 +36,15 @@ def ratings(
     far as its predictions allow, with their baselines and ceilings.
     """
     people = Source.of(reference, "reference")
-    coded = read_judgements(people, table_layout(options, "ordinal"), feedback)
+    reading = table_options(options, "ordinal")
+    coded = read_judgements([people], reading, feedback, options["repeats"] == "all")
+    item = options["item"][0] if len(options["item"]) == 1 else "item"
     if not len(coded.codes.unit):
         raise people.error("holds no ratings.")
     variable = Variable("", "ordinal", dict.fromkeys(map(str, options["scale"] or ()), ""))
     systems: dict[str, dict[str, JSON]] = {}
     for source in sources_of(predictions, "predictions"):
-        for name, outputs in read_ratings(
-            source, {coded.name: variable}, None, options["item"]
-        ).items():
+        for name, outputs in read_ratings(source, {coded.name: variable}, None, item).items():
             if name in systems:
                 raise source.error(f"an earlier file already holds the system {quoted(name)}.")
             if not outputs.keys() & set(coded.codes.items):

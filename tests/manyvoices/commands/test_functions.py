@@ -197,7 +197,7 @@ def test_a_note_is_a_warning_at_the_callers_line_and_names_keywords():
 
 def test_help_shows_every_option_including_the_shared_ones():
     assert inspect.signature(mv.agree).parameters["resamples"].default == 1000
-    assert "\n    item: the column of items (default item)\n" in mv.agree.__doc__
+    assert "\n    label: the column of labels, or the question\n" in mv.agree.__doc__
     with pytest.raises(TypeError, match="levle"):
         mv.agree(RATINGS, levle="ordinal")
     with pytest.raises(AttributeError, match="Did you mean 'word_groups'"):

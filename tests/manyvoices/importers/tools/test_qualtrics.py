@@ -150,5 +150,5 @@ def test_checkboxes_are_sets_whether_or_not_they_were_split(read):
 
 def test_a_response_may_judge_the_one_item_that_a_column_names(read):
     columns = [("Q1", "How clear?", "QID1"), ("story", "story", "story")]
-    batch = read(export(columns, ["1", "s1"], ["2", "s1"]), item="story")
+    batch = read(export(columns, ["1", "s1"], ["2", "s1"]), items=["story"])
     assert batch.said == [("s1", "R_0", {"How clear?": "1"}), ("s1", "R_1", {"How clear?": "2"})]

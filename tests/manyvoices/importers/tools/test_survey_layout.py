@@ -123,5 +123,5 @@ def test_a_form_that_is_filled_in_for_each_item_asks(form):
     columns = [("Your name", "aabb"), ("Which essay?", "xyxy"), ("How good?", "1112")]
     with pytest.raises(AmbiguousFile, match=r"the item that 'Which essay\?' names"):
         form(*columns)
-    batch = form(*columns, item="Which essay?", annotators=["Your name"])
+    batch = form(*columns, items=["Which essay?"], annotators=["Your name"])
     assert batch.said[1] == ("y", "a", {"How good?": "1"})
