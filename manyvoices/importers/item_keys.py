@@ -47,7 +47,7 @@ _OCCASIONS = (
 def find_item(guess: RoleGuess) -> None:
     """Prefers a column whose values repeat, as an item's id does and a row's number does not."""
     who = guess.with_role(ANNOTATOR)
-    others = guess.named(LABEL_NAMES, GOLD_NAMES, TIME_NAMES, NUMBERED_ANNOTATOR)
+    others = guess.named(LABEL_NAMES, GOLD_NAMES, TIME_NAMES, NUMBERED_ANNOTATOR, PART_NAMES)
     named = guess.named(ID_NAMES, r".*id", TEXT_NAMES)
     first = [x for x in guess.unassigned[:1] if x not in others and _could_be_item(guess, x, who)]
     shared = [
@@ -56,7 +56,7 @@ def find_item(guess: RoleGuess) -> None:
     found = (
         (shared + [x for x in first if guess.distinct_share(x) < 1] if who else []) + named + first
     )
-    found = found or (guess.named(PART_NAMES) if who else [])
+    found = found or guess.named(PART_NAMES)
     guess.assign(ITEM, found[:1])
     if found and found[0] != "id":
         guess.warnings.append(f"took {found[0]!r} for the item. If it is not, use --item.")
