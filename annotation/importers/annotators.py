@@ -144,7 +144,7 @@ def erased_people(study_key: str) -> IsErased | None:
 def enrol(stage: Stage, annotator_ids: Collection[int]) -> None:
     """Gives imported annotators enrolments, because a stage's progress is counted from those."""
     imported = Judgement.objects.filter(round=stage.current_round_id, lease=None, status="counted")
-    counts = imported.values_list("annotator").annotate(Count("pk"))
+    counts = list(imported.values_list("annotator").annotate(Count("pk")))
     with write_transaction():
         Enrolment.objects.bulk_create(
             [

@@ -27,6 +27,7 @@ from manyvoices.importers.several_files import (
 )
 from manyvoices.importers.tables import batch_of
 from manyvoices.keys import check_key
+from manyvoices.memory import infrequent_gc
 from manyvoices.progress import ProgressReporter
 from manyvoices.registry import load_all
 from manyvoices.tables.reader import read_table
@@ -83,7 +84,7 @@ def ingest(
     for key in filter(None, (study_key, stage_key)):
         check_key(key)
     read = _read(recognise(files, study_key, parameters, feedback), study_key, feedback)
-    with active_study_lock(study_key):
+    with active_study_lock(study_key), infrequent_gc():
         if Annotator.objects.filter(study__key=study_key, kind=Annotator.Kind.SIMULATED).exists():
             cause = f"{study_key} has simulated judgements. Bring this into another study."
             raise files[0][0].error(cause)

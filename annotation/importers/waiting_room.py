@@ -11,7 +11,7 @@ from datetime import timedelta
 from django.db import DatabaseError
 from django.utils import timezone
 
-from annotation.models import Stage
+from annotation.models import Item, Judgement, Stage
 from annotation.stages.items import discard_pending
 from manyvoices.text.strings import digest
 from projects.database.outages import LockLost
@@ -49,8 +49,10 @@ def discard_unfinished_import(study_key: str) -> None:
     """The caller holds the study's lock."""
     if (room := Study.objects.filter(pk=-_number(study_key)).first()) is None:
         return
-    for stage in Stage.objects.filter(study__key__in=[study_key, room.key]):
+    for stage in Stage.objects.filter(study__key=study_key):
         discard_pending(stage)
+    delete_in_chunks(Judgement.objects.filter(round__stage__study=room))
+    delete_in_chunks(Item.objects.filter(stage__study=room))
     delete_in_chunks(room.annotators.all())
     delete_in_chunks(Identity.objects.filter(annotator=None, entries=None, invitations=None))
     with write_transaction():

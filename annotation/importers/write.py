@@ -7,6 +7,7 @@ hidden study. One last transaction then shows everything, and makes the study if
 from collections import Counter
 
 from django.db import connection
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.importers import revisions
@@ -40,7 +41,7 @@ def write_plan(plan: ImportPlan, feedback: ProgressReporter) -> Study:
         plan.annotators.save_new(plan.judging_annotators().values(), room)
         writers = {planned: _StageWriter(planned, room, feedback) for planned in plan.stages}
         for writer in writers.values():
-            writer.write_pending()
+            writer.write()
         with write_transaction():
             study = _move_in(plan, room)
             for planned, writer in writers.items():
@@ -76,14 +77,22 @@ class _StageWriter:
         named = {row.annotator.pk: row.annotator for row in planned.judgements if row.annotator}
         self.people = {pk for pk, annotator in named.items() if annotator.kind != "model"}
         self.has_models = len(self.people) < len(named)
+        # Nothing leads to the rows of a new stage whose annotators are new too. They need not be
+        # pending, which keeps the last transaction short however many they are.
+        self.is_hidden = all(x.study_id == room.pk for x in (self.stage, *named.values()))
 
-    def write_pending(self) -> None:
+    def write(self) -> None:
+        if self.planned.has_changes:
+            items.discard_pending(self.stage)
+        items.write_pending_items(self.stage, self.planned.items, self.feedback)
+        if self.planned.judgements:
+            self._write_judgements()
+        if self.is_hidden:
+            self._show_rows(has_new_protocol=False)
+
+    def _write_judgements(self) -> None:
         stage, planned = self.stage, self.planned
-        if planned.has_changes:
-            items.discard_pending(stage)
-        items.write_pending_items(stage, planned.items, self.feedback)
-        if not planned.judgements:
-            return
+        status = "counted" if self.is_hidden else "pending"
         live = stage.items.filter(state__in=[Item.State.ACTIVE, Item.State.PENDING]).order_by("pk")
         ids = dict(live.values_list("key", "pk"))
         self.taken.update(ids[row.item] for row in planned.judgements if row.takes_a_place)
@@ -95,7 +104,7 @@ class _StageWriter:
             rows = [
                 (
                     *(ids[row.item], round_, protocol, row.annotator and row.annotator.pk),
-                    *(row.repeat, row.revision, canonical(row.answer), "pending"),
+                    *(row.repeat, row.revision, canonical(row.answer), status),
                     stored_time(row.created) if row.created else now,
                     *(row.source, row.source_updated and stored_time(row.source_updated)),
                 )
@@ -105,7 +114,7 @@ class _StageWriter:
                 raw_sql.insert("annotation_judgement", _COLUMNS, rows)
         if planned.revised or planned.retracted:
             # Ids rise in the order of writing.
-            written = items.pending_judgements(stage).order_by("pk").values_list("pk", flat=True)
+            written = self._written().order_by("pk").values_list("pk", flat=True)
             for row, pk in zip(planned.judgements, written, strict=True):
                 row.pk = pk
 
@@ -119,13 +128,9 @@ class _StageWriter:
             stage.study, stage.source, stage.position = study, source, study.stages.count()
             stage.title = planned.title or stage.title
             stage.save(update_fields=["study", "source", "position", "title"])
-        if planned.per_item:
-            lifecycle.set_per_item(stage, planned.per_item)
+        if not self.is_hidden:
+            self._show_rows(stage.protocol != written_under)
         if planned.has_changes:
-            self._show_judgements(stage.protocol != written_under)
-            changes = items.ItemChanges(planned.items, planned.replaced_items)
-            items.activate_items(stage, changes, self.feedback, self.taken, planned.complete)
-            self._enrol()
             self._log()
             revisions.apply(planned, stage, self.people)
         for step in planned.afterwards:
@@ -142,16 +147,30 @@ class _StageWriter:
             EarlierAnswers(stage, TASK_TYPES[stage.type](settings)).save()
             lifecycle.set_protocol(stage, stage.protocol.instructions, settings)
 
+    def _written(self) -> QuerySet[Judgement]:
+        stage = self.stage
+        return stage.round.judgements.all() if self.is_hidden else items.pending_judgements(stage)
+
+    def _show_rows(self, has_new_protocol: bool) -> None:
+        stage, planned = self.stage, self.planned
+        if planned.per_item:
+            lifecycle.set_per_item(stage, planned.per_item)
+        if planned.has_changes:
+            with write_transaction():
+                self._show_judgements(has_new_protocol)
+            changes = items.ItemChanges(planned.items, planned.replaced_items)
+            items.activate_items(stage, changes, self.feedback, self.taken, planned.complete)
+            self._enrol()
+
     def _show_judgements(self, has_new_protocol: bool) -> None:
         """The protocol and the models' round may be new, so pending rows could not name them."""
-        pending = items.pending_judgements(self.stage)
         if self.has_models:
             rounds, purpose = self.stage.rounds, Round.Purpose.MODEL
             round_ = rounds.filter(purpose=purpose, run=None).first()
             round_ = round_ or rounds.create(purpose=purpose, per_item=0)
-            pending.filter(annotator__kind="model").update(round=round_)
+            self._written().filter(annotator__kind="model").update(round=round_)
         protocol = {"protocol": self.stage.protocol} if has_new_protocol else {}
-        pending.update(status=Judgement.Status.COUNTED, **protocol)
+        items.pending_judgements(self.stage).update(status=Judgement.Status.COUNTED, **protocol)
 
     def _enrol(self) -> None:
         if self.people:

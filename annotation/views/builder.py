@@ -47,7 +47,7 @@ def edit(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         "answered": answered,
         "spent": keys_used(stage.protocols.all()) if answered else [],
         "pinned": keys_in_items(stage),
-        "imported": made_by_import(stage),
+        "imported": stage.type == "form" and made_by_import(stage),
     }
     context = {"stage": stage, "editor": editor, "begun": begun}
     # The sample size planner assumes that free answers fall into about eight clusters.

@@ -88,7 +88,7 @@ def kill(ingest, monkeypatch):
 def test_a_killed_import_shows_no_study_and_can_be_done_again(kill, ingest, lead, client, run):
     files = MTURK, reference(), M2.format("a"), UNITS, SUMMARY.format("Wet."), VOTES
     kill(*files)
-    assert Judgement.objects.filter(status="pending").exists()
+    assert Judgement.objects.exists()
     assert client.get("/api/v1/studies/").json()["results"] == []
     with pytest.raises(InputError, match=r"no study 'study'\. There are none yet"):
         run("report", "study")
