@@ -1,16 +1,14 @@
 from django.db import models
 from django.utils import timezone
 
-from annotation.models import Snapshot
 from projects.fields import ReadableJSON
 from projects.models import Study
 
 
 class Report(models.Model):
-    """A study's latest results. It can always be computed again from its snapshots."""
+    """A study's latest results. It is computed again after any change to the data."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="reports")
-    snapshots = models.ManyToManyField(Snapshot, related_name="reports")
     # A digest of the data and settings that the report was made from. It is empty during writing.
     mark = models.CharField(max_length=64)
     # False when a result is undefined only for lack of a model, which may be there next time.
@@ -25,7 +23,7 @@ class Report(models.Model):
 
 
 class Detail(models.Model):
-    """A report's part on one item or variable, stored apart so that its page reads only that."""
+    """A part of a report that few pages need. `analysis.stored_results.details` reads them."""
 
     report = models.ForeignKey(Report, models.CASCADE, related_name="details", db_index=False)
     section = models.CharField(max_length=100)

@@ -5,11 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 from random import Random
 
-from analysis.quality.conduct import ShownTask, conduct_of
+import numpy as np
+
+from analysis.quality.conduct import ShownTasks, conduct_of
 from analysis.quality.flags import flags_of
 from annotation.design import check_schedule
 from annotation.design.terms import TermsOptions
 from manyvoices.records import ItemRecord, JudgementRecord, StageRecord
+from manyvoices.stats.categorical import Categorical
 from tests.support import personas
 from tests.support.personas import Thing
 
@@ -45,13 +48,17 @@ def study(seed: int, size: int, tasks: int) -> Iterator[tuple[str, bool]]:
         for thing, use in tasks_of(things, tasks, random):
             score, seconds = person.answer(thing)
             passed = thing.accepted[0] <= score <= thing.accepted[1] if thing.use else None
-            showings.append(ShownTask(name, thing.key, use, seconds, passed))
+            showings.append((name, thing.key, use, passed, None, seconds))
             if not thing.use:
                 repeat = int(use == "repeat")
                 judgements.append(JudgementRecord(thing.key, {"score": score}, name, repeat=repeat))
     items = [ItemRecord(x.key, {"text": x.key}) for x in things.values() if not x.use]
     record = StageRecord("stage", "form", items, judgements, protocols=[SETTINGS])
-    flags = flags_of(conduct_of(record, showings))
+    *columns, times = zip(*showings, strict=True)
+    who, item, uses, verdicts, typing = map(Categorical.of, columns)
+    skipped = np.zeros(len(times), bool)
+    shown = ShownTasks(who, item, uses, np.array(times, float), verdicts, skipped, typing)
+    flags = flags_of(conduct_of(record, shown))
     return ((x.kind, bool(flags[str(n)])) for n, x in enumerate(people))
 
 

@@ -3,35 +3,39 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
-from statistics import median
 
 import numpy as np
+from numpy.typing import NDArray
 
+from analysis.report.distinct_answers import folded_answers
 from analysis.report.variables import coded_variables
 from manyvoices.agreement.per_annotator import distances
 from manyvoices.agreement.variables import CodedVariable
-from manyvoices.records import JSON, JudgementRecord, StageRecord
+from manyvoices.judgement_table import JudgementTable
+from manyvoices.records import StageRecord
 from manyvoices.stats.alpha import why_undefined
+from manyvoices.stats.arrays import Floats, Ints
+from manyvoices.stats.categorical import Categorical, distinct_rows, stable_order
 from manyvoices.stats.distances import distance_for
-from manyvoices.text.strings import canonical, fold
 
 # An item's own median time is used once it rests on this many answers.
 MIN_TIMES_PER_ITEM = 5
 
 
-@dataclass(slots=True)
-class ShownTask:
-    """One task that an annotator answered or skipped."""
+@dataclass(frozen=True)
+class ShownTasks:
+    """Columns with a row for each task that an annotator answered or skipped."""
 
-    annotator: str
-    item: str
+    annotator: Categorical[str]
+    item: Categorical[str]
     # Empty for ordinary work.
-    use: str = ""
-    seconds: float | None = None
-    passed: bool | None = None
-    skipped: bool = False
-    typing: Mapping[str, int] | None = None
+    use: Categorical[str]
+    # NaN where the task was not timed.
+    seconds: Floats
+    # None but for a known item.
+    passed: Categorical[bool | None]
+    skipped: NDArray[np.bool_]
+    typing: Categorical[Mapping[str, int] | None]
 
 
 @dataclass
@@ -93,67 +97,92 @@ class Conduct:
         return self.typing["pasted"] / written if written else None
 
 
-def conduct_of(record: StageRecord, shown_tasks: Sequence[ShownTask]) -> dict[str, Conduct]:
+def conduct_of(record: StageRecord, shown: ShownTasks) -> dict[str, Conduct]:
     """Returns each pseudonym's conduct. The judgements must be in the order they were given."""
     found: defaultdict[str, Conduct] = defaultdict(Conduct)
-    _add_times_and_checks(found, shown_tasks)
-    _add_identical_answers(found, [x for x in record.judgements if x.annotator and not x.repeat])
+    _add_totals_and_checks(found, shown)
+    _add_pace(found, shown)
+    _add_identical_answers(found, JudgementTable.of(record.judgements))
     _add_agreement(found, coded_variables(record, False))
     return dict(found)
 
 
-def _add_times_and_checks(found: Mapping[str, Conduct], shown_tasks: Sequence[ShownTask]) -> None:
-    by_item, by_person = defaultdict(list), defaultdict(list)
-    for task in shown_tasks:
-        conduct = found[task.annotator]
-        conduct.skipped += task.skipped
-        conduct.total_seconds += task.seconds or 0
-        if task.use in ("attention", "gold") and task.passed is not None:
-            getattr(conduct, task.use).add(task.passed)
-        if task.typing:
-            conduct.typing.update(task.typing)
-            conduct.pasted_tasks += task.typing.get("pasted", 0) > task.typing.get("typed", 0)
-        if task.seconds is not None and not task.use:
-            by_item[task.item].append(task.seconds)
-            by_person[task.annotator].append((task.item, task.seconds))
+def _add_totals_and_checks(found: Mapping[str, Conduct], shown: ShownTasks) -> None:
+    who = shown.annotator.used()
+    columns = shown.skipped, np.nan_to_num(shown.seconds)
+    sums = (np.bincount(who.index, column).tolist() for column in columns)
+    for name, skipped, seconds in zip(who.values, *sums, strict=True):
+        found[name].skipped, found[name].total_seconds = int(skipped), seconds
+
+    is_check = shown.use.where(lambda use: use in ("attention", "gold"))
+    rows = is_check & shown.passed.where(lambda passed: passed is not None)
+    checks = (column.take(rows).tolist() for column in (who, shown.use, shown.passed))
+    for name, use, passed in zip(*checks, strict=True):
+        getattr(found[str(name)], str(use)).add(passed)
+
+    rows = shown.typing.where(bool)
+    for name, typing in zip(who.take(rows).tolist(), shown.typing.take(rows).tolist(), strict=True):
+        assert typing is not None
+        found[name].typing.update(typing)
+        found[name].pasted_tasks += typing.get("pasted", 0) > typing.get("typed", 0)
+
+
+def _add_pace(found: Mapping[str, Conduct], shown: ShownTasks) -> None:
+    rows = ~np.isnan(shown.seconds) & ~shown.use.where(bool)
+    if not rows.any():
+        return
+    who, item = shown.annotator.take(rows).used(), shown.item.take(rows).used().index
+    seconds = shown.seconds[rows]
+    medians = _medians(who.index, seconds)
     # The median is over people, since over answers the fastest would set the usual time.
-    medians = {name: median(seconds for _, seconds in times) for name, times in by_person.items()}
-    usual = median(medians.values()) if medians else 0
-    of_item = {item: median(x) for item, x in by_item.items() if len(x) >= MIN_TIMES_PER_ITEM}
-    for name, times in by_person.items():
-        conduct = found[name]
-        conduct.timed, conduct.median_seconds = len(times), medians[name]
-        if len(by_person) > 2:
-            conduct.pace = median(
-                seconds / max(of_item.get(item, usual), 0.001) for item, seconds in times
-            )
+    is_known = np.bincount(item) >= MIN_TIMES_PER_ITEM
+    usual = np.where(is_known, _medians(item, seconds), np.median(medians))
+    paces = _medians(who.index, seconds / np.maximum(usual[item], 0.001))
+    figures = (x.tolist() for x in (np.bincount(who.index), medians, paces))
+    for name, timed, median, pace in zip(who.values, *figures, strict=True):
+        found[name].timed, found[name].median_seconds = timed, median
+        found[name].pace = pace if len(who.values) > 2 else None
 
 
-def _add_identical_answers(
-    found: Mapping[str, Conduct], judgements: Sequence[JudgementRecord]
-) -> None:
-    def text(answer: JSON) -> str:
-        return fold(canonical(answer))
+def _medians(group: Ints, values: Floats) -> Floats:
+    """The median of each group. None may be empty."""
+    rising = np.argsort(values)
+    ordered, sizes = values[rising[stable_order(group[rising])]], np.bincount(group)
+    starts = np.cumsum(sizes) - sizes
+    return np.asarray((ordered[starts + (sizes - 1) // 2] + ordered[starts + sizes // 2]) / 2)
 
-    given: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
-    tallies: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for judgement in judgements:
-        given[judgement.annotator or ""].append((judgement.item, answer := text(judgement.answer)))
-        tallies[judgement.item][answer] += 1
 
-    def identical(group: list[tuple[str, str]]) -> IdenticalAnswers:
-        same = sum(tallies[item][answer] - 1 for item, answer in group)
-        return IdenticalAnswers(
-            len(group), (same + 1) / (sum(tallies[x].total() - 1 for x, _ in group) + 2)
-        )
+def _add_identical_answers(found: Mapping[str, Conduct], table: JudgementTable) -> None:
+    rows = np.flatnonzero(table.annotator.where(bool) & (table.repeat == 0))
+    if not len(rows):
+        return
+    people = table.annotator.take(rows).used()
+    # From here on, each person's answers stand together in the order that they gave them.
+    order = stable_order(people.index)
+    who, item = people.index[order], table.item.index[rows[order]]
+    answer = folded_answers(table).index[rows[order]]
+    on_item, by_person = (distinct_rows(group, answer)[1] for group in (item, who))
+    same, others = (np.bincount(group)[group] - 1 for group in (on_item, item))
+    run = np.cumsum(np.diff(by_person, prepend=-1) != 0)
+    answers = np.bincount(who)
 
-    for name, answers in given.items():
-        conduct, counts = found[name], Counter(answer for _, answer in answers)
-        [(commonest, _)] = counts.most_common(1)
-        run = max((list(x) for _, x in groupby(answers, lambda pair: pair[1])), key=len)
-        conduct.answers, conduct.outside_run = len(answers), counts[run[0][1]] - len(run)
-        conduct.commonest = identical([x for x in answers if x[1] == commonest])
-        conduct.longest_run = identical(run)
+    def largest(group: NDArray[np.integer]) -> tuple[list[IdenticalAnswers], NDArray[np.intp]]:
+        """Each person's largest group of answers, the earliest if several, and its first row."""
+        size = np.bincount(group)[group]
+        most = np.maximum.reduceat(size, np.cumsum(answers) - answers)
+        candidates = np.flatnonzero(size == most[who])
+        first = candidates[np.searchsorted(who[candidates], np.arange(len(answers)))]
+        inside = group == group[first][who]
+        share = (np.bincount(who, same * inside) + 1) / (np.bincount(who, others * inside) + 2)
+        return list(map(IdenticalAnswers, most.tolist(), share.tolist())), first
+
+    (commonest, _), (longest, start_of_run) = largest(by_person), largest(run)
+    with_answer_of_run = np.bincount(by_person)[by_person[start_of_run]].tolist()
+    for n, name in enumerate(people.values):
+        conduct = found[name or ""]
+        conduct.answers, conduct.commonest = int(answers[n]), commonest[n]
+        conduct.longest_run = longest[n]
+        conduct.outside_run = with_answer_of_run[n] - longest[n].times
 
 
 def _add_agreement(found: Mapping[str, Conduct], variables: Sequence[CodedVariable]) -> None:

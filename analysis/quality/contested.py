@@ -1,15 +1,17 @@
 """Measures how far apart the answers to each item are."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from statistics import fmean
 
 import numpy as np
 
+from analysis.report.distinct_answers import folded_answers
 from analysis.report.variables import coded_variables
 from manyvoices.agreement.per_annotator import distances
+from manyvoices.judgement_table import JudgementTable
 from manyvoices.records import StageRecord
 from manyvoices.stats.alpha import why_undefined
-from manyvoices.text.strings import canonical, fold
+from manyvoices.stats.categorical import distinct_rows
 
 
 def contested(record: StageRecord) -> dict[str, float]:
@@ -26,11 +28,12 @@ def contested(record: StageRecord) -> dict[str, float]:
         for number in np.flatnonzero(sizes).tolist():
             parts[codes.items[number]].append(float(sums[number] / sizes[number]))
 
-    unmeasured: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for judgement in record.judgements:
-        if judgement.item not in parts and judgement.kind != "model" and not judgement.repeat:
-            unmeasured[judgement.item][fold(canonical(judgement.answer))] += 1
-    for key, tally in unmeasured.items():
-        if (n := tally.total()) > 1:
-            parts[key].append(1 - sum(x * (x - 1) for x in tally.values()) / (n * (n - 1)))
+    table = JudgementTable.of(record.judgements)
+    unmeasured = table.take(table.first_answers & ~table.item.where(parts.__contains__))
+    items = unmeasured.item.used()
+    answer = distinct_rows(items.index, folded_answers(unmeasured).index)[1]
+    alike = np.bincount(items.index, np.bincount(answer)[answer] - 1).tolist()
+    for key, pairs, n in zip(items.values, alike, np.bincount(items.index).tolist(), strict=True):
+        if n > 1:
+            parts[key].append(1 - pairs / (n * (n - 1)))
     return {key: fmean(scores) for key, scores in parts.items()}

@@ -6,13 +6,20 @@ They are the rows of the export's `final_labels`, made by the same functions.
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice
 
+import numpy as np
+
+from analysis.report.distinct_answers import distinct_answers
 from analysis.report.tidy_values import Tidier, TidyValue, aggregate_rows
 from annotation.lineage import snapshots
 from annotation.lineage.result_cache import ResultCache
 from annotation.models import Ruling, Stage
 from annotation.stages.items import active_items
+from manyvoices.judgement_table import JudgementTable
 from manyvoices.progress import ProgressReporter
+from manyvoices.stats.categorical import stable_order
 from manyvoices.tables.label_sets import split_labels
 
 # Other levels have too many values to count.
@@ -59,11 +66,12 @@ class FinalLabelCounts:
         return [(name, self.without_experts[name], self.final[name]) for name in names]
 
 
+def _labelling(values: Sequence[TidyValue]) -> list[TidyValue]:
+    """Those that label the whole item. The labels of its words or parts are left to the export."""
+    return [x for x in values if not x.unit and x.level not in ("span", "text")]
+
+
 def _labels(given: Sequence[TidyValue], ruled: Sequence[TidyValue]) -> Iterator[Label]:
-    """Yields the labels of the whole item. Those of its words or parts are left to the export."""
-    given, ruled = (
-        [x for x in values if not x.unit and x.level != "span"] for values in (given, ruled)
-    )
     levels = {value.variable: value.level for value in (*given, *ruled)}
     for table, row in aggregate_rows(given, ruled, ""):
         if table == "final_labels":
@@ -76,13 +84,21 @@ def _annotators_labels(stage: Stage, feedback: ProgressReporter) -> dict[str, li
     feedback.progress("Reading the answers", 0, 2)
     record = snapshots.read_stage(stage)
     feedback.progress("Counting the answers", 1, 2)
-    tidier, labels = Tidier(stage.type, record.protocols), {}
-    for item, judgements in record.by_item():
-        # An erasure can leave an item with no fields.
-        by_people = [x for x in judgements if x.kind != "model" and not x.repeat and item.fields]
-        given = [value for x in by_people for value in tidier.values(item, x.protocol, x.answer)]
-        labels[item.key] = list(_labels(given, []))
-    return labels
+    table, tidier = JudgementTable.of(record.judgements), Tidier(stage.type, record.protocols)
+    # An erasure can leave an item with no fields.
+    filled = {item.key for item in record.items if item.fields}
+    table = table.take(table.first_answers & table.item.where(filled.__contains__))
+    given = distinct_answers(record, table).map(lambda x: tuple(_labelling(tidier.values(*x))))
+
+    @cache
+    def labels_of(answers: tuple[int, ...]) -> list[Label]:
+        return list(_labels([value for n in answers for value in given.values[n]], []))
+
+    # Sorted within each item, so that items with the same answers share their labels.
+    answers = iter(given.index[stable_order(table.item.index, given.index)].tolist())
+    sizes = zip(table.item.values, np.bincount(table.item.index).tolist(), strict=False)
+    labels = {key: labels_of(tuple(islice(answers, size))) for key, size in sizes}
+    return {item.key: labels.get(item.key, []) for item in record.items}
 
 
 ANNOTATORS_LABELS = ResultCache(
@@ -103,7 +119,7 @@ def final_labels(
         labels = dict(before)
         if (ruling := rulings.get(key)) and ruling.item.fields:
             ruled = tidier.values(ruling.item.record, ruling.protocol.version, ruling.answer or {})
-            labels |= {label.variable: label for label in _labels([], ruled)}
+            labels |= {label.variable: label for label in _labels([], _labelling(ruled))}
         final = [FinalLabel(prompts[x], labels[x], before.get(x)) for x in prompts if x in labels]
         if final or ruling:
             found[key] = final

@@ -4,19 +4,25 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
 from django.db.models import Count
 
-from analysis.quality.conduct import Conduct, ShownTask, conduct_of
+from analysis.quality.conduct import Conduct, ShownTasks, conduct_of
 from analysis.quality.contested import contested
 from analysis.quality.flags import Flag, flags_of
 from annotation.crowd.repeat_visitors import suspected_duplicates
-from annotation.lineage import snapshots
+from annotation.lineage import columns, snapshots
+from annotation.lineage.columns import BOOLEAN, CODE, INTEGER, TIME
 from annotation.lineage.result_cache import ResultCache
+from annotation.lineage.stage_rows import read_items, read_judgements
 from annotation.models import Enrolment, Item, Judgement, Lease, Stage, Task, Visit
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import StageRecord
+from manyvoices.stats.categorical import Categorical
 from manyvoices.text.strings import counted
 from projects.database.transactions import read_transaction
+
+SECOND = np.timedelta64(1, "s")
 
 
 @dataclass(frozen=True)
@@ -85,31 +91,42 @@ CONTESTED = ResultCache("contested", "Finding the contested items", dict[str, fl
 
 
 def _record(stage: Stage) -> StageRecord:
-    items = stage.items.filter(state=Item.State.ACTIVE)
-    rounds = stage.rounds.filter(purpose__in=("main", "pilot"))
-    judgements = Judgement.objects.filter(round__in=rounds, item__state=Item.State.ACTIVE)
-    judgements = judgements.exclude(status__in=("pending", "superseded"))
-    records = snapshots.item_records(items), snapshots.judgement_records(judgements)
+    items = read_items(stage.items.filter(state=Item.State.ACTIVE))
+    rounds = list(stage.rounds.filter(purpose__in=("main", "pilot")))
+    rows = Judgement.objects.filter(round__in=rounds).exclude(status__in=("pending", "superseded"))
+    records = list(items.values()), read_judgements(stage, rows, items)
     return StageRecord(stage.key, stage.type, *records, {}, snapshots.protocol_settings(stage))
 
 
-def _shown_tasks(stage: Stage) -> list[ShownTask]:
-    """Joins in Python, since PostgreSQL can take minutes on tables that it has no statistics of."""
+def _shown_tasks(stage: Stage) -> ShownTasks:
+    """Joins in memory, since PostgreSQL can take minutes on tables that it has no statistics of."""
     rounds = list(stage.rounds.values_list("pk", flat=True))
-    people = stage.enrolments.values_list("pk", "annotator__pseudonym", "annotator__kind")
-    names = {pk: (name, kind) for pk, name, kind in people}
-    items = {pk: (key, state) for pk, key, state in stage.items.values_list("pk", "key", "state")}
-    tasks = dict(Task.objects.filter(round__in=rounds).values_list("pk", "item"))
+    people = [*stage.enrolments.values_list("pk", "annotator__pseudonym", "annotator__kind")]
+    items = [*stage.items.values_list("pk", "key", "state")]
+    tasks = columns.read_columns(Task.objects.filter(round__in=rounds), item=INTEGER)
     firsts = Judgement.objects.filter(round__in=rounds, revision=0).exclude(lease=None)
-    ends = dict(firsts.values_list("lease", "created"))
+    answers = columns.read_columns(firsts, lease=INTEGER, created=TIME)
     ended = (Lease.State.SKIPPED, Lease.State.ANSWERED)
-    rows = Lease.objects.filter(round__in=rounds, state__in=ended).values_list(
-        "pk", "enrolment", "task", "use", "claimed", "expires", "passed", "typing"
+    leases = columns.read_columns(
+        Lease.objects.filter(round__in=rounds, state__in=ended),
+        **{"enrolment": INTEGER, "task": INTEGER, "use": CODE, "typing": CODE},
+        **{"claimed": TIME, "expires": TIME, "passed": BOOLEAN},
     )
-    shown = []
-    for pk, enrolment, task, use, start, expires, passed, typing in rows.iterator():
-        (name, kind), (item, state), end = names[enrolment], items[tasks[task]], ends.get(pk)
-        seconds = (min(end, expires) - start).total_seconds() if end and kind == "person" else None
-        scored = passed if state == Item.State.KNOWN else None
-        shown.append(ShownTask(name, item, use, seconds, scored, end is None, typing))
-    return shown
+    person = Categorical(people, columns.places_among(leases["enrolment"], [x[0] for x in people]))
+    of_task = columns.places_among(tasks["item"], [x[0] for x in items])
+    item = Categorical(items, of_task[columns.places_among(leases["task"], tasks["pk"].to_numpy())])
+
+    answer = columns.places_among(leases["pk"], answers["lease"].to_numpy())
+    created = np.append(answers["created"].to_numpy(), np.datetime64("NaT", "us"))[answer]
+    spent = np.minimum(created, leases["expires"].to_numpy()) - leases["claimed"].to_numpy()
+    seconds = np.where(person.where(lambda x: x[2] == "person"), spent / SECOND, np.nan)
+    verdict = leases["passed"].cast(INTEGER).fill_null(-1).to_numpy().astype(np.int32) + 1
+    return ShownTasks(
+        person.map(lambda x: x[1]),
+        item.map(lambda x: x[1]),
+        columns.code_column(leases["use"]),
+        seconds,
+        Categorical([None, False, True], verdict * item.where(lambda x: x[2] == Item.State.KNOWN)),
+        answer < 0,
+        columns.json_column(leases["typing"]),
+    )

@@ -16,6 +16,7 @@ from analysis.report.sections import (
 )
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.tabular import TabularTask
+from manyvoices.judgement_table import JudgementTable
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, StageRecord, StudyStage
 from manyvoices.registry import Registry
@@ -50,7 +51,8 @@ class Chain:
 
     @cached_property
     def kinds(self) -> set[str]:
-        return {judgement.kind for step in self.steps for judgement in step.record.judgements}
+        tables = (JudgementTable.of(step.record.judgements) for step in self.steps)
+        return {kind for table in tables for kind in table.kind.used().values}
 
 
 @dataclass
@@ -96,7 +98,7 @@ def _add_section(
     analysis.final &= not any(map(is_about_failed_load, feedback.notes))
     kept = list(analysis.details.get(GRIDS, []))
     grids = [x for x in section.grids if x.cells and not chain.pilot]
-    analysis.details[GRIDS] = kept + [vars(x) for x in grids]
+    analysis.details[GRIDS] = kept + [x.as_json() for x in grids]
     # This note stands above the figures on the page, and not among the others.
     explanation = (section.summary.get("common") or {}).get("explanation")
     notes = [note for note in feedback.notes if note != explanation]

@@ -8,6 +8,7 @@ from typing import Any
 from analysis.report.sections import Finding
 from analysis.report.variables import variable_names
 from annotation.tasktypes import TASK_TYPES
+from manyvoices.judgement_table import JudgementTable
 from manyvoices.model_labels.substitution import substitution
 from manyvoices.records import JSON, StageRecord
 from manyvoices.results import Resampling
@@ -28,6 +29,8 @@ def substitution_results(
     Items that a model was taught with are left out. With no `verdict`, a model's label is the mean
     or mode of its samples. `stamp` is added to the results' signatures.
     """
+    if JudgementTable.of(record.judgements).by_people.all():
+        return [], []
     runs = record.assistance.runs
     latest = {x["model"]: x["name"] for x in runs if x["done"] and x["scope"] in ("all", "sealed")}
     passed_over = {x["name"] for x in runs} - set(latest.values())

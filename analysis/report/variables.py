@@ -1,22 +1,29 @@
 """Turns a stage's judgements into variables, through the codings of its task type."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 from itertools import combinations
 from random import Random
 from typing import Any
 
+import numpy as np
+
+from analysis.report.distinct_answers import distinct_answers
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.capabilities import HasScheme
-from manyvoices.agreement.variables import CodedVariable, gold_cell
-from manyvoices.records import Coding, ItemRecord, JudgementRecord, StageRecord, Variable
-from manyvoices.stats.codes import CodesBuilder, Mark
+from manyvoices.agreement.variables import CodedVariable, gold_cells
+from manyvoices.judgement_table import JudgementTable
+from manyvoices.records import Level, StageRecord, Variable
+from manyvoices.stats.arrays import Ints
+from manyvoices.stats.categorical import Categorical, distinct_rows, places_in_runs, stable_order
+from manyvoices.stats.codes import Mark, codes_of
 from manyvoices.stats.unitizing import MarkedText
 
 # A partition is compared on at most this many pairs of an item's parts.
 MAX_PAIRS = 2000
-CodedJudgement = tuple[JudgementRecord, list[Coding]]
+# What one judgement gives for one variable: a value for each unit that it codes.
+UnitValues = tuple[tuple[str, Any], ...]
 
 
 def variable_names(record: StageRecord) -> dict[tuple[int, str], str]:
@@ -41,29 +48,50 @@ def coded_variables(record: StageRecord, assisted_apart: bool = True) -> list[Co
     People who saw the same suggestion agree because of it, so their values get their own variable.
     """
     task_types = [TASK_TYPES[record.type](settings) for settings in record.protocols]
-    names, items = variable_names(record), {item.key: item for item in record.items}
-    given: dict[tuple[str, bool], list[CodedJudgement]] = {
-        (name, assisted): [] for assisted in (False, True) for name in names.values()
-    }
-    for judgement in sorted(record.judgements, key=lambda each: each.repeat):
-        if judgement.kind != "model":
-            by_name = defaultdict(list)
-            answer = task_types[-1].migrate_answer(judgement.answer)
-            for coding in task_types[judgement.protocol - 1].codings(items[judgement.item], answer):
-                by_name[names[judgement.protocol, coding.variable]].append(coding)
-            for name, codings in by_name.items():
-                given[name, assisted_apart and judgement.assisted].append((judgement, codings))
-
-    declared: dict[str, list[Variable]] = defaultdict(list)
+    names, declared = variable_names(record), defaultdict[str, list[Variable]](list)
     for (version, key), name in names.items():
         declared[name].append(task_types[version - 1].variables()[key])
+    levels = {name: own[0].level for name, own in declared.items() if own[0].level != "text"}
     alone = len(task_types[-1].variables()) == 1 if task_types else False
-    found = [
-        (_coded(name, _merged(declared[name]), coded, items, record, alone), assisted)
-        for (name, assisted), coded in given.items()
-        if coded and declared[name][0].level != "text"
-    ]
-    return [replace(x, name=f"{x.name}, assisted") if assisted else x for x, assisted in found]
+
+    table = JudgementTable.of(record.judgements)
+    table = table.take(table.by_people)
+    if table.repeat.any():
+        table = table.take(stable_order(table.repeat))
+    given, found = _unit_values(record, table, levels), []
+    for assisted in (False, True):
+        for name, values in given.items():
+            rows = values.where(bool) & ((table.assisted & assisted_apart) == assisted)
+            if rows.any():
+                variable = _merged(declared[name])
+                coded = _coded(name, variable, table.take(rows), values.take(rows), record, alone)
+                found.append(replace(coded, name=f"{name}, assisted") if assisted else coded)
+    return found
+
+
+def _unit_values(
+    record: StageRecord, table: JudgementTable, wanted: Mapping[str, Level]
+) -> dict[str, Categorical[UnitValues]]:
+    """For each variable whose level `wanted` gives, a column with a row for each judgement."""
+    task_types = [TASK_TYPES[record.type](settings) for settings in record.protocols]
+    names, answers = variable_names(record), distinct_answers(record, table)
+    numbers: dict[str, dict[UnitValues, int]] = {name: {(): 0} for name in wanted}
+    of_answers = {name: np.zeros(len(answers.values), np.int32) for name in wanted}
+    for n, (item, protocol, answer) in enumerate(answers.values if wanted else ()):
+        by_name: dict[str, list[tuple[str, Hashable]]] = {}
+        for coding in task_types[protocol - 1].codings(item, task_types[-1].migrate_answer(answer)):
+            if (name := names[protocol, coding.variable]) in numbers:
+                value = _hashable(coding.value, wanted[name])
+                by_name.setdefault(name, []).append((coding.unit, value))
+        for name, values in by_name.items():
+            of_answers[name][n] = numbers[name].setdefault(tuple(values), len(numbers[name]))
+    return {name: Categorical([*numbers[name]], of_answers[name][answers.index]) for name in wanted}
+
+
+def _hashable(value: Any, level: Level) -> Any:
+    if level == "span":
+        return tuple((x["start"], x["end"], x.get("label", ""), x["text"]) for x in value)
+    return frozenset(value) if level == "set" else value
 
 
 def _merged(versions: list[Variable]) -> Variable:
@@ -82,39 +110,41 @@ def _merged(versions: list[Variable]) -> Variable:
 def _coded(
     name: str,
     variable: Variable,
-    given: list[CodedJudgement],
-    items: dict[str, ItemRecord],
+    table: JudgementTable,
+    given: Categorical[UnitValues],
     record: StageRecord,
     is_only_variable: bool,
 ) -> CodedVariable:
-    level = {"partition": "nominal", "span": "set"}.get(variable.level, variable.level)
-    coder, unknown = CodesBuilder(level), Counter[str]()
-    marks: defaultdict[str, dict[str, Any]] = defaultdict(dict)
-    pairs = _sampled_pairs(given) if variable.level == "partition" else {}
-    for judgement, codings in given:
-        unknown[judgement.item] += judgement.annotator is None
-        who = judgement.annotator or f"unknown {unknown[judgement.item]}"
-        for part, value in _values(
-            judgement.item, variable, codings, pairs.get(judgement.item, [])
-        ):
-            coder.add(judgement.item, who, value, part, judgement.time)
-        if variable.level == "span":
-            spans = [(x["start"], x["end"], x.get("label", "")) for x in codings[0].value]
-            marks[judgement.item].setdefault(who, spans)
+    annotator, unknown = with_unknown_named(table.annotator, table.item.index)
+    items, texts = {item.key: item for item in record.items}, []
+    if variable.level == "span":
+        marks = _marks(table.item, annotator, given)
+        texts = [
+            MarkedText(x, len(items[x].fields.get(variable.column, "")), marks[x])
+            for x in sorted(marks)
+        ]
+    if variable.level in ("span", "partition"):
+        given = _comparable(variable, table.item, given)
 
-    texts = [
-        MarkedText(x, len(items[x].fields.get(variable.column, "")), marks[x])
-        for x in sorted(marks)
-    ]
+    # A judgement becomes a row for each of its units.
+    sizes = np.array([len(own) for own in given.values])
+    rows = np.repeat(np.arange(len(given)), sizes[given.index])
+    entries = (np.cumsum(sizes) - sizes)[given.index[rows]] + places_in_runs(sizes[given.index])
+    part = Categorical.of(unit for own in given.values for unit, _ in own).take(entries)
+    value = Categorical.of(value for own in given.values for _, value in own).take(entries)
+
+    level = {"partition": "nominal", "span": "set"}.get(variable.level, variable.level)
     labels = [] if level == "set" or variable.level == "partition" else list(variable.labels)
-    codes = coder.codes(map(float, labels) if level == "ordinal" else labels).on_scale()
-    gold = {x: found for x in codes.items if (found := gold_cell(items[x], name, is_only_variable))}
+    declared = map(float, labels) if level == "ordinal" else labels
+    columns = table.item.take(rows), annotator.take(rows), value
+    codes = codes_of(level, *columns, part, table.time[rows], declared).on_scale()
+    gold = gold_cells((items[key] for key in codes.items), name, is_only_variable)
     return CodedVariable(
         name,
         variable,
         codes,
         False,
-        2 * unknown.total() < len(given),
+        2 * unknown < len(table),
         texts,
         record.attributes,
         gold | record.gold.get(name, {}),
@@ -122,26 +152,51 @@ def _coded(
     )
 
 
-def _values(
-    item: str, variable: Variable, codings: list[Coding], pairs: list[tuple[str, str]]
-) -> Iterator[tuple[str, Any]]:
+def with_unknown_named(
+    annotator: Categorical[str | None], group: Ints
+) -> tuple[Categorical[str], int]:
+    """Calls each group's unknown annotators "unknown 1", "unknown 2" and so on, and counts them."""
+    rows = np.flatnonzero(annotator.where(lambda name: name is None))
+    places = places_in_runs(np.bincount(group[rows]))
+    index = annotator.index.copy()
+    index[rows[stable_order(group[rows])]] = len(annotator.values) + places
+    made_up = (f"unknown {n + 1}" for n in range(places.max(initial=-1) + 1))
+    return Categorical([*annotator.values, *made_up], index).map(lambda x: x or ""), len(rows)
+
+
+def _marks(
+    item: Categorical[str], annotator: Categorical[str], given: Categorical[UnitValues]
+) -> dict[str, dict[str, Any]]:
+    """By item and annotator, the start, end and label of each span in their first answer."""
+    marks: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+    for key, who, own in zip(item.tolist(), annotator.tolist(), given.tolist(), strict=True):
+        marks[key].setdefault(who, [mark[:3] for mark in own[0][1]])
+    return marks
+
+
+def _comparable(
+    variable: Variable, item: Categorical[str], given: Categorical[UnitValues]
+) -> Categorical[UnitValues]:
+    """Turns spans into sets of marks, and a partition into values for pairs of its parts."""
+    firsts, index = distinct_rows(item.index, given.index)
+    distinct = list(zip(item.take(firsts).tolist(), given.take(firsts).tolist(), strict=True))
+    if variable.level == "span":
+        marks = (frozenset(Mark(key, *mark) for mark in own[0][1]) for key, own in distinct)
+        return Categorical([(("", each),) for each in marks], index)
+    pairs = _sampled_pairs(distinct)
+    return Categorical([tuple(_pair_values(dict(own), pairs[key])) for key, own in distinct], index)
+
+
+def _pair_values(home: dict[str, Any], pairs: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
     """A partition is read as a yes or no for each pair of parts, so its names do not matter."""
-    if variable.level == "partition":
-        home = {coding.unit: coding.value for coding in codings}
-        for a, b in pairs:
-            if a in home and b in home:
-                yield f"{a} · {b}", "together" if home[a] == home[b] else "apart"
-    elif variable.level == "span":
-        marks = [(x["start"], x["end"], x.get("label", ""), x["text"]) for x in codings[0].value]
-        yield "", frozenset(Mark(item, *mark) for mark in marks)
-    else:
-        for coding in codings:
-            yield coding.unit, frozenset(coding.value) if variable.level == "set" else coding.value
+    for a, b in pairs:
+        if a in home and b in home:
+            yield f"{a} · {b}", "together" if home[a] == home[b] else "apart"
 
 
-def _sampled_pairs(given: list[CodedJudgement]) -> dict[str, list[tuple[str, str]]]:
+def _sampled_pairs(given: list[tuple[str, UnitValues]]) -> dict[str, list[tuple[str, str]]]:
     parts: defaultdict[str, set[str]] = defaultdict(set)
-    for judgement, codings in given:
-        parts[judgement.item] |= {coding.unit for coding in codings}
+    for item, own in given:
+        parts[item] |= {unit for unit, _ in own}
     pairs = {item: list(combinations(sorted(own), 2)) for item, own in parts.items()}
     return {item: Random(0).sample(x, min(len(x), MAX_PAIRS)) for item, x in pairs.items()}

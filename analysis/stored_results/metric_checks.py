@@ -10,6 +10,7 @@ from analysis.metric_checks import requests
 from analysis.metric_checks.requests import PEOPLE, MetricCheckRequest, MetricColumn
 from analysis.models import MetricCheck, Report
 from analysis.report.pipeline import GRIDS
+from analysis.stored_results.details import detail_or_404
 from analysis.stored_results.reports import current_report
 from analysis.stored_results.sources import Freshness, StudyState, last_removal
 from annotation.export_format.metrics import MetricScores
@@ -37,7 +38,7 @@ def report_scores(report: Report | None) -> dict[str, JSON]:
 
 
 def grid_of(report: Report, outline: JSON) -> Grid:
-    return Grid.from_json(report.details.get(section=GRIDS, number=outline["number"]).data)
+    return Grid.from_json(detail_or_404(report, GRIDS, outline["number"]))
 
 
 def stored_checks(study: Study) -> list[StoredCheck]:

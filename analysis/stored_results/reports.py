@@ -1,34 +1,28 @@
-"""Computes a study's results from snapshots, and keeps the latest for its pages."""
+"""Computes a study's results, and keeps the latest for its pages."""
 
-import json
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from itertools import zip_longest
 
 from analysis.models import Detail, Report
 from analysis.report.pipeline import Chain, analyse
 from analysis.report.sections import Step
+from analysis.stored_results.details import store_details
 from analysis.stored_results.sources import study_fingerprint
 from annotation.export_format.reader import as_input_error
 from annotation.lineage import snapshots
+from annotation.lineage.large_rows import delete_by_size
 from annotation.models import Judgement, Round, Snapshot, Stage
 from manyvoices.memory import infrequent_gc
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
 from manyvoices.results import Resampling
-from projects.database import raw_sql
 from projects.database.transactions import (
-    CHUNK,
-    delete_in_chunks,
     read_transaction,
     write_transaction,
 )
-from projects.fields import ReadableJSON
 from projects.jobs.queue import enqueue
 from projects.models import Job, Study
 from projects.studies import study_lock
-
-_ORDER = "/order"
 
 
 def latest_report(study: Study) -> Report | None:
@@ -55,9 +49,8 @@ def current_report(
             mark = study_fingerprint(study, resampling)
             if kept := study.reports.filter(mark=mark, final=True).first():
                 return kept
-            stages = list(study.stages.all())
             parts = snapshots.read_stages(study)
-            pilots = [x for stage in stages for x in _pilots(stage)]
+            pilots = [x for stage in study.stages.all() for x in _pilots(stage)]
             excluded = Judgement.objects.filter(exclusion__study=study)
             by_leads = excluded.exclude(exclusion__scope="withdrawal").exists()
             with_excluded = snapshots.read_stages(study, with_excluded=True) if by_leads else []
@@ -76,29 +69,8 @@ def current_report(
             analyse(with_excluded, resampling, feedback).results if with_excluded else None
         )
         if resampling == Resampling():
-            frozen = [snapshots.freeze(x, y.record) for x, y in zip(stages, parts, strict=True)]
-            _store(report, analysis.details | _sort_keys(analysis.details), frozen)
+            _store(report, analysis.details)
     return report
-
-
-def sorted_numbers(report: Report, section: str, figure: int, ascending: bool) -> list[int]:
-    """The numbers of a section's details, by one of their figures. Those without it go last."""
-    row = report.details.filter(section=section + _ORDER, number=figure + 1).first()
-    values: list[float | None] = row.data["values"] if row else []
-    known = {n: x for n, x in enumerate(values, 1) if x is not None}
-    blank = [n for n, x in enumerate(values, 1) if x is None]
-    return sorted(known, key=known.__getitem__, reverse=not ascending) + blank
-
-
-def _sort_keys(details: Mapping[str, Sequence[JSON]]) -> dict[str, Sequence[JSON]]:
-    """For each figure that details can be sorted by, one row with all its values.
-
-    Sorting then reads that row and no others.
-    """
-    return {
-        section + _ORDER: [{"values": x} for x in zip_longest(*(x.get("order", ()) for x in own))]
-        for section, own in details.items()
-    }
 
 
 def _pilots(stage: Stage) -> list[Chain]:
@@ -114,25 +86,18 @@ def _pilots(stage: Stage) -> list[Chain]:
     ]
 
 
-def _store(report: Report, details: Mapping[str, Sequence[JSON]], frozen: list[Snapshot]) -> None:
+def _store(report: Report, details: Mapping[str, Sequence[JSON]]) -> None:
     """Writes in chunks, so that annotators do not wait. Pages ignore it until its mark is set."""
     mark, report.mark = report.mark, ""
     with write_transaction():
         report.save()
-        report.snapshots.set(frozen)
-    for section, own in details.items():
-        for start in range(0, len(own), CHUNK):
-            # Encoded first, as that takes longer than the write.
-            some = enumerate(own[start : start + CHUNK], start + 1)
-            rows = [(report.pk, section, n, json.dumps(x, cls=ReadableJSON)) for n, x in some]
-            with write_transaction():
-                raw_sql.insert(Detail._meta.db_table, "report_id, section, number, data", rows)
+    store_details(report, details)
     earlier = report.study.reports.exclude(pk=report.pk)
     with write_transaction():
         report.mark = mark
         report.save(update_fields=["mark"])
         earlier.update(mark="")
-    delete_in_chunks(Detail.objects.filter(report__in=earlier))
+    delete_by_size(Detail.objects.filter(report__in=earlier), "data")
     with write_transaction():
         earlier.only("pk").delete()
-    snapshots.discard(Snapshot.objects.filter(stage__study=report.study, reports=None, users=None))
+    snapshots.discard(Snapshot.objects.filter(stage__study=report.study, users=None))

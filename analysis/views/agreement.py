@@ -4,12 +4,13 @@ from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from analysis.report.pipeline import AGREEMENT
 from analysis.report.variables import coded_variables
+from analysis.stored_results.details import detail_or_404
 from analysis.stored_results.reports import latest_report, report_status
 from analysis.views.chart_response import svg_response
 from annotation.lineage.snapshots import read_stage
@@ -37,7 +38,7 @@ def agreement(request: HttpRequest, key: str) -> HttpResponse:
     context = {"report": report, "stale": stale, "job": job, "questions": questions}
     if report and questions:
         question = min(asked or questions, key=lambda x: x["alpha"]["value"] is None)
-        page = get_object_or_404(report.details, section=AGREEMENT, number=question["number"]).data
+        page = detail_or_404(report, AGREEMENT, question["number"])
         _link_items(member, question, page)
         context |= {"question": question, "page": page, "methods": METHODS}
         context["section_key"] = question["key"].partition("/")[0]
@@ -49,7 +50,7 @@ def agreement(request: HttpRequest, key: str) -> HttpResponse:
 def chart(request: HttpRequest, key: str, number: int, chart: str) -> HttpResponse:
     if (report := latest_report(membership(request, key).study)) is None:
         raise Http404
-    page = get_object_or_404(report.details, section=AGREEMENT, number=number).data
+    page = detail_or_404(report, AGREEMENT, number)
     return svg_response(request, page["charts"].get(chart))
 
 

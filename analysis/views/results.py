@@ -7,11 +7,12 @@ from typing import Any
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Page
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
-from analysis.models import Report
-from analysis.stored_results.reports import latest_report, report_status, sorted_numbers
+from analysis.models import Detail, Report
+from analysis.stored_results.details import detail_or_404, read_details, sorted_numbers
+from analysis.stored_results.reports import latest_report, report_status
 from analysis.views.chart_response import svg_response
 from analysis.views.final_labels import adjudicated_stages
 from annotation.stages.items import active_items
@@ -48,7 +49,7 @@ def detail(request: HttpRequest, key: str, stage_key: str, number: int) -> HttpR
         report, section = report_section(member.study, stage_key)
     except Http404:  # The link is outdated: the chain has since grown, or has no report yet.
         return redirect("results", key)
-    data = get_object_or_404(report.details, section=stage_key, number=number).data
+    data = detail_or_404(report, stage_key, number)
     stage = member.study.stages.get(key=section["stage"])
     context = {
         "section": section,
@@ -77,8 +78,8 @@ def _page(request: HttpRequest, report: Report, section: JSON) -> Page[Any]:
     if by := re.fullmatch(r"(-?)([0-9]{1,3})", request.GET.get("sort", "")):
         numbers = sorted_numbers(report, section["key"], int(by[2]), bool(by[1])) or numbers
     page: Page[Any] = page_of(request, numbers)
-    found = {x.number: x for x in report.details.filter(section=section["key"], number__in=page)}
-    page.object_list = [found[x] for x in page if x in found]
+    found = read_details(report, section["key"], list(page))
+    page.object_list = [Detail(number=x, data=found[x]) for x in page if x in found]
     return page
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from django.db.models import F, QuerySet
 
 from annotation.crowd import exclusions, pool
-from annotation.lineage import snapshots
+from annotation.lineage.stage_rows import read_items, read_judgements
 from annotation.models import Item, Judgement, Lease, Ruling, Stage, Task, Vector
 from annotation.stages.items import recount_items
 from annotation.stages.known_item_changes import retire_known_item
@@ -121,12 +121,13 @@ def _full_record(stage: Stage) -> StageRecord:
     """
     states = [Item.State.WITHDRAWN, Item.State.ORPHANED, Item.State.ACTIVE]
     items = stage.items.filter(state__in=states).order_by("-state")
-    judgements = snapshots.judgement_records(Judgement.objects.filter(item__in=items))
+    records = read_items(items)
+    judgements = list(read_judgements(stage, Judgement.objects.filter(item__in=items), records))
     if stage.task_type.passes_on_final_answers:
         rulings = Ruling.objects.filter(item__in=items).exclude(answer=None)
         judgements += [JudgementRecord(ruling.item.key, ruling.answer or {}) for ruling in rulings]
     systems: dict[str, JSON] = {name: {} for name in stage.systems.values_list("name", flat=True)}
-    return StageRecord(stage.key, stage.type, snapshots.item_records(items), judgements, systems)
+    return StageRecord(stage.key, stage.type, list(records.values()), judgements, systems)
 
 
 def _prune(item: Item, prune: Pruner) -> None:

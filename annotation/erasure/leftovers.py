@@ -10,9 +10,10 @@ from django.contrib.sessions.models import Session
 
 from annotation.erasure.masks import IdMasks
 from annotation.lineage import snapshots
+from annotation.lineage.large_rows import delete_by_size
 from annotation.models import Snapshot
 from annotation.uploads.storage import discard_unqueued
-from projects.database.transactions import delete_in_chunks, write_transaction
+from projects.database.transactions import write_transaction
 from projects.jobs.queue import ACTIVE
 from projects.models import Job, Study
 from projects.storage.study_files import exports_folder, remove_folder
@@ -25,7 +26,7 @@ def drop_results(study: Study) -> None:
     with write_transaction():
         study.reports.update(mark="")  # A report without its mark is not shown.
         study.metric_checks.all().delete()
-    delete_in_chunks(apps.get_model("analysis", "Detail").objects.filter(report__study=study))
+    delete_by_size(apps.get_model("analysis", "Detail").objects.filter(report__study=study), "data")
     with write_transaction():
         study.reports.only("pk").delete()
     snapshots.discard(Snapshot.objects.filter(stage__study=study, users=None))

@@ -20,6 +20,7 @@ from annotation.tasktypes.capabilities import Assisted
 from annotation.tasktypes.tabular import TabularTask
 from manyvoices.errors import InputError
 from manyvoices.files.bundles import MAX_UNPACKED, Bundle
+from manyvoices.judgement_table import JudgementTable
 from manyvoices.records import (
     JSON,
     Assistance,
@@ -152,7 +153,9 @@ class ExportReader:
             key,
             stage["type"],
             list(items.values()),
-            [_judgement(x) for x in counting if (x["item"], x["annotator"]) in firsts],
+            JudgementTable.of(
+                [_judgement(x) for x in counting if (x["item"], x["annotator"]) in firsts]
+            ),
             self.systems(key),
             [row["settings"] for row in self.rows("protocols", key)],
             self.attributes,

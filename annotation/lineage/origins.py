@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.capabilities import DerivesItems, SourceHistory
+from manyvoices.judgement_table import JudgementTable
 from manyvoices.records import ItemRecord, JudgementRecord, StageRecord, StudyStage
 from manyvoices.text.strings import canonical
 
@@ -36,10 +37,11 @@ def without_orphans(stages: Sequence[StudyStage]) -> list[StudyStage]:
 def with_items(record: StageRecord, items: Sequence[ItemRecord]) -> StageRecord:
     """The record cut down to these items, with their judgements and final answers."""
     keys = {item.key for item in items}
+    table = JudgementTable.of(record.judgements)
     return replace(
         record,
         items=items,
-        judgements=[judgement for judgement in record.judgements if judgement.item in keys],
+        judgements=table.take(table.item.where(keys.__contains__)),
         final={key: answer for key, answer in record.final.items() if key in keys},
     )
 

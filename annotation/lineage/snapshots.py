@@ -4,13 +4,13 @@ import hashlib
 import json
 import secrets
 import zlib
-from functools import lru_cache
-from sys import intern
+from collections.abc import Mapping, Sequence
 
-from django.db.models import Count, Max, Q, QuerySet, Sum, TextField
-from django.db.models.functions import Cast
+import numpy as np
+from django.db.models import Count, Max, Q, QuerySet, Sum
 
-from annotation.lineage import origins
+from annotation.lineage import large_rows, origins
+from annotation.lineage.stage_rows import read_items, read_judgements
 from annotation.models import (
     Exclusion,
     Item,
@@ -21,13 +21,13 @@ from annotation.models import (
     Run,
     Snapshot,
     Stage,
-    seconds_taken,
 )
 from annotation.stages import sampling
 from annotation.stages.final_answers import final_answers
 from annotation.stages.gold_labels import gold_with_final_answers
 from annotation.stages.items import active_items
 from annotation.tasktypes.capabilities import DerivesItems
+from manyvoices.judgement_table import JudgementTable
 from manyvoices.records import (
     JSON,
     Assistance,
@@ -37,16 +37,14 @@ from manyvoices.records import (
     StageRecord,
     StudyStage,
 )
+from manyvoices.stats.categorical import distinct_rows
 from manyvoices.text.strings import canonical, digest
 from projects.database.transactions import read_transaction, write_transaction
 from projects.models import Annotator, Study
 
 FORMAT = 1
-# One transaction writes at most this much, so that annotators never wait long.
-PIECE_BYTES = 500_000
 UNFINISHED = "-"
 Status = Judgement.Status
-PERSON = Annotator.Kind.PERSON.value
 
 
 def read_stage(
@@ -63,38 +61,34 @@ def read_stage(
         wanted |= Q(exclusion__in=by_leads)
     with read_transaction():
         active = active_items(stage).filter(tasks__round=pilot) if pilot else active_items(stage)
-        rows = Judgement.objects.filter(wanted, round__in=rounds, item__state=Item.State.ACTIVE)
+        rows = Judgement.objects.filter(wanted, round__in=list(rounds))
         if with_excluded and stage.source_id:
             active = _with_orphans(stage)
-            rows = Judgement.objects.filter(wanted, round__in=rounds, item__in=active)
         if only_sealed:
             active = sampling.sealed_items(stage)
             rows = rows.filter(item__in=active)
-        judgements = judgement_records(rows)
-        if any(judgement.repeat for judgement in judgements):
-            firsts = {
-                (judgement.item, judgement.annotator)
-                for judgement in judgements
-                if not judgement.repeat
-            }
-            judgements = [
-                judgement
-                for judgement in judgements
-                if (judgement.item, judgement.annotator) in firsts
-            ]
+        items = read_items(active)
         return StageRecord(
             stage.key,
             stage.type,
-            item_records(active),
-            judgements,
+            list(items.values()),
+            _without_lone_repeats(read_judgements(stage, rows, items)),
             dict(sorted(stage.root.systems.values_list("name", "outputs"))) if not pilot else {},
             protocol_settings(stage),
             _attributes(stage),
             _gold(stage),
             _final(stage) if not pilot else {},
             _assistance(stage) if not pilot else Assistance(),
-            _recoded(stage) if not (pilot or only_sealed) else [],
+            _recoded(stage, items) if not (pilot or only_sealed) else [],
         )
+
+
+def _without_lone_repeats(table: JudgementTable) -> JudgementTable:
+    """A repeat counts only while its author's first judgement of the item does."""
+    if not table.repeat.any():
+        return table
+    pair = distinct_rows(table.item.index, table.annotator.index)[1]
+    return table.take(np.isin(pair, pair[table.repeat == 0]))
 
 
 def read_stages(
@@ -131,33 +125,7 @@ def source_snapshot(stage: Stage) -> StageRecord | None:
 
 
 def item_records(items: QuerySet[Item]) -> list[ItemRecord]:
-    return [
-        ItemRecord(*x) for x in items.values_list("key", "fields", "private", "media").iterator()
-    ]
-
-
-def judgement_records(judgements: QuerySet[Judgement]) -> list[JudgementRecord]:
-    """Equal answers share one object, which saves most of the memory when few answers differ."""
-    parsed = lru_cache(maxsize=20_000)(json.loads)
-    columns = ("item__key", Cast("answer", TextField()), "annotator__pseudonym", "annotator__kind")
-    more = (
-        "protocol__version",
-        "repeat",
-        "assisted",
-        "revision",
-        "lease__claimed",
-        "created",
-        "took",
-    )
-    rows = judgements.order_by("pk").values_list(*columns, *more).iterator()
-    return [
-        JudgementRecord(
-            *(intern(item), parsed(answer), name and intern(name), intern(kind or PERSON)),
-            *(version, repeat, at.timestamp(), assisted),
-            took or seconds_taken(kind, revision, claimed, at),
-        )
-        for item, answer, name, kind, version, repeat, assisted, revision, claimed, at, took in rows
-    ]
+    return list(read_items(items).values())
 
 
 def protocol_settings(stage: Stage) -> list[JSON]:
@@ -209,7 +177,7 @@ def _assistance(stage: Stage) -> Assistance:
     )
 
 
-def _recoded(stage: Stage) -> list[JudgementRecord]:
+def _recoded(stage: Stage, items: Mapping[int, ItemRecord]) -> Sequence[JudgementRecord]:
     """The judgements that recoding has replaced, less those of people who were excluded."""
     if not stage.takes_suggestions:
         return []
@@ -218,7 +186,7 @@ def _recoded(stage: Stage) -> list[JudgementRecord]:
     old = old.exclude(
         annotator__in=exclusions.exclude(scope=Exclusion.Scope.JUDGEMENT).values("annotator")
     )
-    return judgement_records(old.filter(item__state=Item.State.ACTIVE))
+    return read_judgements(stage, old.filter(item__state=Item.State.ACTIVE), items)
 
 
 def _attributes(stage: Stage) -> dict[str, JSON]:
@@ -232,12 +200,12 @@ def freeze(stage: Stage, record: StageRecord) -> Snapshot:
     name = hashlib.sha256(content).hexdigest()
     if stored := stage.snapshots.defer("data").filter(digest=name).first():
         return stored
-    data = zlib.compress(content, 3)
+    data, size = zlib.compress(content, 3), large_rows.PIECE_BYTES
     with write_transaction():
-        snapshot = stage.snapshots.create(digest=_unfinished_digest(), data=data[:PIECE_BYTES])
-    for start in range(PIECE_BYTES, len(data), PIECE_BYTES):
+        snapshot = stage.snapshots.create(digest=_unfinished_digest(), data=data[:size])
+    for start in range(size, len(data), size):
         with write_transaction():
-            snapshot.pieces.create(data=data[start : start + PIECE_BYTES])
+            snapshot.pieces.create(data=data[start : start + size])
     with write_transaction():
         snapshot.digest = name
         snapshot.save(update_fields=["digest"])

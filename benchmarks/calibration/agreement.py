@@ -24,6 +24,7 @@ from manyvoices.records import Variable
 from manyvoices.results import Resampling, Result, setting_of
 from manyvoices.stats.alpha import alpha
 from manyvoices.stats.arrays import Floats, Ints
+from manyvoices.stats.categorical import Categorical
 from manyvoices.stats.codes import Codes
 from manyvoices.stats.distances import Absolute, Nominal, Squared
 from manyvoices.stats.icc import iccs
@@ -172,7 +173,8 @@ def _figures(
 
 def _form(who: Ints, ratings: Ints, resampling: Resampling) -> Iterator[tuple[str, Result]]:
     questions = FormTask({"questions": QUESTIONS}).settings.questions
-    names = {str(n): list(map(str, row)) for n, row in enumerate(who.tolist())}
+    item = Categorical.of(str(n) for n, row in enumerate(who) for _ in row)
+    annotator = Categorical.of(map(str, who.ravel().tolist()))
     figures = ("A form's mean", "A form's share", "A form's mean rank")
     # For each question, the answer that each of the five ratings stands for.
     scales: list[list[object]] = [
@@ -181,15 +183,9 @@ def _form(who: Ints, ratings: Ints, resampling: Resampling) -> Iterator[tuple[st
         [*[["b", "a"]] * 2, *[["a", "b"]] * 3],
     ]
     for figure, question, answers in zip(figures, questions, scales, strict=True):
-        given = {str(n): [answers[x] for x in row] for n, row in enumerate(ratings.tolist())}
-        pooled = PooledQuestion(
-            question.key,
-            question,
-            True,
-            dict(question.categories),
-            given,
-            names,  # type: ignore[arg-type]
-        )
+        given = Categorical(answers, ratings.ravel()).used()
+        labels = dict(question.categories)
+        pooled = PooledQuestion(question.key, question, True, labels, item, annotator, given)
         yield figure, question_results(pooled, resampling)[0]
 
 

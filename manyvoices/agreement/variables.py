@@ -1,6 +1,6 @@
 """One variable with every value that annotators gave it, from a study or from a table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -60,7 +60,12 @@ def gold_columns(name: str, alone: bool) -> list[str]:
     return [f"gold {fold(name)}", f"gold_{fold(name)}", *(["gold"] if alone else [])]
 
 
-def gold_cell(item: ItemRecord, name: str, alone: bool) -> str:
-    cells = item.private | item.fields
-    columns = gold_columns(name, alone)
-    return next((str(cells[column]).strip() for column in columns if cells.get(column)), "")
+def gold_cells(items: Iterable[ItemRecord], name: str, alone: bool) -> dict[str, str]:
+    """The known label in each item's own columns, by the key of those that have one."""
+    columns, found = gold_columns(name, alone), {}
+    for item in items:
+        for column in columns:
+            if cell := item.fields.get(column, item.private.get(column)):
+                found[item.key] = str(cell).strip()
+                break
+    return {key: cell for key, cell in found.items() if cell}

@@ -1,15 +1,21 @@
 """A human score for each output in a study, with what metrics need to score the same outputs."""
 
+import zlib
+from base64 import b64decode, b64encode
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from manyvoices.meta_evaluation.influence import CellJudgements
 from manyvoices.records import JSON
 from manyvoices.results import Result
 from manyvoices.stats.arrays import Floats
+
+# Of the three columns of `Grid.left_out`, as they are stored.
+_DTYPES = ("<i4", "<i4", "<f8")
 
 
 class GridCell(NamedTuple):
@@ -39,13 +45,21 @@ class Grid:
     given: Mapping[str, Sequence[float | None]] = field(default_factory=dict)
     # Which of a metric's precision, recall and F1 is most like this score.
     side: str = "f1"
-    # Three lists with an entry for each cell and annotator: the cell's place, a number for the
-    # annotator, and the cell's score without them, which is None if it would have none.
-    left_out: Sequence[Sequence[float | None]] = ()
+    # Three columns with an entry for each cell and annotator: the cell's place, a number for the
+    # annotator, and the cell's score without them, which is None or NaN if it would have none.
+    left_out: Sequence[ArrayLike | Sequence[float | None]] = ()
+
+    def as_json(self) -> JSON:
+        """Compresses `left_out`, as it is ten times the size of the rest in a large study."""
+        arrays = (np.asarray(x, dtype) for x, dtype in zip(self.left_out, _DTYPES, strict=False))
+        packed = [b64encode(zlib.compress(x.tobytes(), 1)).decode() for x in arrays]
+        return vars(self) | {"left_out": packed}
 
     @classmethod
     def from_json(cls, data: JSON) -> Self:
-        values: JSON = data | {"cells": [GridCell(*x) for x in data["cells"]]}
+        packed = zip(data["left_out"], _DTYPES, strict=False)
+        left_out = [np.frombuffer(zlib.decompress(b64decode(x)), dtype) for x, dtype in packed]
+        values: JSON = data | {"cells": [GridCell(*x) for x in data["cells"]], "left_out": left_out}
         return cls(**values)
 
     def outline(self) -> JSON:

@@ -1,9 +1,9 @@
 """The values that annotators gave for one variable, as the arrays that the statistics take."""
 
-from array import array
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from manyvoices.stats.arrays import Floats, Ints
+from manyvoices.stats.categorical import Categorical, distinct_rows, stable_order
 from manyvoices.stats.sampling_error import Influences
 from manyvoices.stats.scales import MOST_POINTS, scale_points
 
@@ -182,53 +183,57 @@ class Codes:
         return kept[first], kept[second]
 
 
+def codes_of(
+    level: str,
+    item: Categorical[str],
+    annotator: Categorical[str],
+    value: Categorical[Any],
+    part: Categorical[str] | None = None,
+    time: Floats | None = None,
+    declared: Iterable[Any] = (),
+) -> Codes:
+    """Takes columns with a row for each value given. Their order only decides which are repeats.
+
+    `declared` values come first, in their order, whether or not anybody gave them.
+    """
+    item, annotator = item.sorted(), annotator.sorted()
+    if part is None or not any(part.values):
+        unit, item_of = item.index, np.arange(len(item.values), dtype=np.int32)
+        parts = [""] * len(item_of)
+    else:
+        firsts, unit = distinct_rows(item.index, part.sorted().index)
+        item_of, parts = item.index[firsts], part.take(firsts).tolist()
+    values, numbers = _numbered(level, value, list(declared))
+    order = stable_order(unit, annotator.index)
+    entries = unit[order], annotator.index[order], numbers[value.index[order]]
+    time = time[order] if time is not None and len(time) and time.all() else None
+    return Codes(level, *entries, values, annotator.values, item.values, item_of, parts, time)
+
+
+def _numbered(level: str, column: Categorical[Any], declared: list[Any]) -> tuple[Any, Ints]:
+    """Returns `Codes.values`, and the place among them of each of the column's values."""
+    is_used = np.bincount(column.index, minlength=len(column.values)) > 0
+    if level in ORDERED:
+        given = np.asarray(column.values, float)
+        values = np.union1d(declared, given[is_used])
+        return values, np.searchsorted(values, given).astype(np.int32)
+    others = set(compress(column.values, is_used.tolist())).difference(declared)
+    ordered = [*declared, *sorted(others, key=sorted if level == "set" else None)]
+    number = {value: n for n, value in enumerate(ordered)}
+    return list(number), np.array([number.get(value, 0) for value in column.values], np.int32)
+
+
 class CodesBuilder:
-    """Collects values one by one. Their order only decides which of them are repeats."""
+    """Collects the rows for `codes_of` one by one."""
 
     def __init__(self, level: str) -> None:
         self.level = level
-        self._units: dict[Any, int] = {}
-        self._annotators: dict[str, int] = {}
-        self._values: dict[Hashable, int] = {}
-        self._unit, self._annotator = array("i"), array("i")
-        self._value, self._time = array("d"), array("d")
+        self._rows: list[tuple[Any, ...]] = []
 
     def add(self, item: str, annotator: str, value: Any, part: str = "", time: float = 0) -> None:
-        units, annotators, values = self._units, self._annotators, self._values
-        self._unit.append(units.setdefault((item, part) if part else item, len(units)))
-        self._annotator.append(annotators.setdefault(annotator, len(annotators)))
-        # Numbers are not looked up, so that a million different ones cost no more than five.
-        self._value.append(
-            value if self.level in ORDERED else values.setdefault(value, len(values))
-        )
-        if time:
-            self._time.append(time)
+        self._rows.append((item, annotator, value, part, time))
 
     def codes(self, declared: Iterable[Any] = ()) -> Codes:
-        """`declared` values come first, in their order, whether or not anybody gave them."""
-        names = [key if isinstance(key, tuple) else (key, "") for key in self._units]
-        units, unit = _sorted(names, self._unit)
-        annotators, annotator = _sorted(list(self._annotators), self._annotator)
-        values, value = self._coded(list(declared))
-        items = list(dict.fromkeys(item for item, _ in units))
-        starts = [n == 0 or units[n - 1][0] != item for n, (item, _) in enumerate(units)]
-        item_of = np.cumsum(starts, dtype=np.int32) - 1
-        order = np.lexsort((annotator, unit))
-        time = np.asarray(self._time)[order] if 0 < len(self._time) == len(order) else None
-        entries = unit[order], annotator[order], value[order].astype(np.int32)
-        parts = [part for _, part in units]
-        return Codes(self.level, *entries, values, annotators, items, item_of, parts, time)
-
-    def _coded(self, declared: list[Any]) -> tuple[Any, NDArray[Any]]:
-        if self.level in ORDERED:
-            values = np.union1d(declared, self._value)
-            return values, np.searchsorted(values, self._value)
-        others = sorted(self._values.keys() - declared, key=sorted if self.level == "set" else None)  # type: ignore[arg-type,type-var]
-        number = {value: n for n, value in enumerate([*declared, *others])}
-        renumbered = np.array([number[value] for value in self._values], dtype=np.int32)
-        return list(number), renumbered[np.asarray(self._value, dtype=int)]
-
-
-def _sorted(names: list[Any], numbers: Sequence[int]) -> tuple[list[Any], Ints]:
-    order = sorted(range(len(names)), key=names.__getitem__)
-    return [names[n] for n in order], np.argsort(order).astype(np.int32)[np.asarray(numbers, int)]
+        item, annotator, value, part = (Categorical.of(x[n] for x in self._rows) for n in range(4))
+        time = np.array([row[4] for row in self._rows], float)
+        return codes_of(self.level, item, annotator, value, part, time, declared)

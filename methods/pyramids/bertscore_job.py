@@ -6,6 +6,7 @@ The links depend on the texts alone, so new markings do not call for the model a
 from collections import defaultdict
 from functools import cache
 
+from analysis.stored_results.details import read_details
 from analysis.stored_results.job_results import save_job_result
 from analysis.stored_results.reports import current_report
 from analysis.stored_results.sources import StudyState
@@ -36,8 +37,9 @@ def run_alignment(job: Job, feedback: ProgressReporter) -> None:
     study, section, model = job.study, job.arguments["section"], job.arguments["model"]
     with study_lock(study.key):
         sources, report = StudyState(study).record(), current_report(study, feedback)
-        details = report.details.filter(section=section).order_by("number")
-        documents = [document_of(x) for x in details.values_list("data", flat=True)]
+        count = next((x["details"] for x in report.sections if x["key"] == section), 0)
+        details = read_details(report, section, range(1, count + 1))
+        documents = [document_of(details[number]) for number in sorted(details)]
     documents = [document for document in documents if document.has_spans]
     encoder, shares, settings = cache(lambda: Encoder(model, feedback)), [], dict[str, object]()
     for done, document in enumerate(documents):

@@ -4,9 +4,10 @@ from django.contrib.auth.decorators import login_required
 from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods, require_safe
 
+from analysis.stored_results.details import detail_or_404
 from analysis.stored_results.job_results import latest_job_result
 from analysis.stored_results.reports import latest_report
 from analysis.views.format_downloads import visible_stages, zip_download
@@ -32,7 +33,7 @@ def alignment_page(request: HttpRequest, key: str, stage_key: str, number: int) 
     section = next((x for x in sections if x["key"] == stage_key), None)
     if not (report and section):  # The link is old: the chain has grown, or has no report.
         return redirect("results", key)
-    item = get_object_or_404(report.details, section=stage_key, number=number).data
+    item = detail_or_404(report, stage_key, number)
     # The form sends a model's position, so that no request can name a folder on the server.
     models = list(dict.fromkeys([bertscore.default_model(), *bertscore.OFFERED]))
     if request.method == "POST":

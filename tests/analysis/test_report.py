@@ -1,8 +1,7 @@
 import pytest
 
-from analysis.models import Report
-from annotation.lineage import snapshots
-from annotation.models import Snapshot, Stage
+from analysis.models import Detail, Report
+from annotation.models import Stage
 from annotation.stages import lifecycle
 from manyvoices.stats.divergence import kl
 from tests.support.studies import Person, reference
@@ -98,7 +97,7 @@ def test_a_study_with_no_answers_has_reasons_and_no_numbers(make_stage, run, wri
     assert [(row["value"], bool(row["reason"])) for row in results] == [(None, True)] * 11
 
 
-def test_a_report_is_kept_until_the_data_change_and_only_its_snapshots_stay(make_stage, run):
+def test_a_report_is_kept_until_the_data_change_and_only_the_latest_stays(make_stage, run):
     stage = make_stage()
     task = (person := Person(stage, "a")).post()
     person.answer(task, "tea")
@@ -110,9 +109,9 @@ def test_a_report_is_kept_until_the_data_change_and_only_its_snapshots_stay(make
 
     person.answer(task, "soup", revise=True)
     run("report", "study")
-    [judgement] = snapshots.thaw(Snapshot.objects.get(reports=Report.objects.get())).judgements
-    assert judgement.answer == {"answers": ["soup"]}
-    assert Snapshot.objects.count() == 1
+    stored = str(list(Detail.objects.values_list("data", flat=True)))
+    assert ("soup" in stored, "tea" in stored) == (True, False)
+    assert Report.objects.get().pk != kept
 
 
 @pytest.mark.method("commonsense")

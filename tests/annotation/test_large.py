@@ -1,20 +1,29 @@
 """What only a large study meets, with the limits lowered to a few judgements."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 from django.core.files.storage import default_storage
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from analysis.models import Report
+from analysis.models import Detail, Report
+from analysis.quality.final_labels import ANNOTATORS_LABELS
+from analysis.report.forms import item_details
+from analysis.stored_results.metric_checks import grid_of
+from analysis.stored_results.reports import current_report
 from analysis.views import exports
 from annotation.crowd import exclusions
 from annotation.erasure import erase_person
 from annotation.lead_actions import withdraw_items
-from annotation.lineage import result_cache, snapshots
+from annotation.lineage import columns, large_rows, result_cache, snapshots
 from annotation.models import Item, Judgement, Piece, Snapshot
 from annotation.payments.payroll import payees
 from annotation.payments.timesheets import Timesheet, cached_timesheet
 from annotation.privacy import search
+from manyvoices.judgement_table import JudgementTable
+from manyvoices.progress import ProgressReporter
+from manyvoices.records import JudgementRecord
 from projects.models import Job
 from projects.storage.study_files import exports_folder
 from tests.support.pages import do_jobs, unzipped
@@ -23,6 +32,7 @@ from tests.support.studies import Person, annotator
 pytestmark = pytest.mark.database
 STUDY = "/studies/study/"
 STAGE = f"{STUDY}stages/form/"
+WHOLE_SECOND = datetime(2025, 1, 31, tzinfo=UTC)
 
 
 def rate(stage, name, scores):
@@ -122,7 +132,7 @@ def test_large_tables_are_left_to_a_job(stage, client, monkeypatch):
 
 
 def test_a_snapshot_in_pieces_is_read_whole_and_dropped_whole(stage, client, monkeypatch):
-    monkeypatch.setattr(snapshots, "PIECE_BYTES", 100)
+    monkeypatch.setattr(large_rows, "PIECE_BYTES", 100)
     record = snapshots.read_stage(stage)
     first = snapshots.freeze(stage, record)
     assert first.pieces.count() > 1
@@ -137,7 +147,62 @@ def test_a_snapshot_in_pieces_is_read_whole_and_dropped_whole(stage, client, mon
     snapshots.freeze(stage, record)
     client.get(f"{STUDY}results/")
     do_jobs()
-    assert {x.snapshot for x in Piece.objects.all()} == {Report.objects.get().snapshots.get()}
+    assert Report.objects.get().mark
+    assert not Piece.objects.exists()
+
+
+def test_columns_read_in_chunks_are_the_rows_that_the_orm_gives(stage, monkeypatch):
+    monkeypatch.setattr(columns, "ROWS", 2)
+    rows = Judgement.objects.order_by("pk")
+    first, second, third, fourth, *_ = rows
+    odd = {"why": 'a\x1f"b", \n报', "number": 0.1 + 0.2}
+    rows.filter(pk=first.pk).update(annotator=None, lease=None, took=0.1 + 0.2, answer=odd)
+    rows.filter(pk=second.pk).update(revision=1, assisted=True, created=WHOLE_SECOND)
+    for judgement, micro in ((third, 2500), (fourth, 1_000_500)):
+        created = judgement.lease.claimed + timedelta(microseconds=micro)
+        rows.filter(pk=judgement.pk).update(created=created)
+
+    assert snapshots.read_stage(stage).judgements == [
+        JudgementRecord(
+            *(x.item.key, x.answer, x.annotator and x.annotator.pseudonym, "person", 1, 0),
+            *(x.created.timestamp(), x.assisted, x.seconds),
+        )
+        for x in rows.all()
+    ]
+
+
+def test_a_forms_jobs_make_no_record_for_each_judgement(stage, client, monkeypatch):
+    """A million records would take seconds and hundreds of megabytes."""
+    exclusions.exclude_judgement(Judgement.objects.first(), "Spam")
+    monkeypatch.setattr(result_cache, "LARGE", 4)
+    monkeypatch.delattr(JudgementTable, "_records")
+    for path in (f"{STUDY}results/", f"{STAGE}people/", f"{STAGE}final/"):
+        client.get(path)
+    ANNOTATORS_LABELS.enqueue(stage)
+    do_jobs()
+    kinds = ("report", "conduct", "contested", "labels")
+    assert dict(Job.objects.values_list("kind", "state")) == dict.fromkeys(kinds, "done")
+
+
+def test_details_in_blocks_and_pieces_give_the_same_pages(stage, client, monkeypatch):
+    def pages():
+        Report.objects.update(final=False)
+        report = current_report(stage.study, ProgressReporter())
+        listed = client.get(f"{STUDY}results/?sort=0").context["page"]
+        items = [client.get(f"{STUDY}results/form/{n}/") for n in range(5)]
+        assert [x.status_code for x in items] == [404, 200, 200, 200, 404]
+        assert [x.data for x in listed] == [x.context["item"] for x in items[3:0:-1]]
+        grid = grid_of(report, report.sections[0]["grids"][0])
+        agreement = client.get(f"{STUDY}agreement/").context["page"]
+        return [x.data for x in listed], grid.cells, grid.judgements().change.tolist(), agreement
+
+    whole = pages()
+    assert [x["tallies"][0]["mean"] for x in whole[0]] == [5 / 3, 4 / 3, 1]
+    monkeypatch.setattr(item_details, "BLOCK_ANSWERS", 6)
+    monkeypatch.setattr(large_rows, "PIECE_BYTES", 60)
+    assert pages() == whole
+    assert Detail.objects.filter(section="form").count() == 2
+    assert max(len(str(x.data)) for x in Detail.objects.all()) <= 60
 
 
 def test_filters_agree_with_what_each_row_says(stage):

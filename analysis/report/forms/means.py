@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from analysis.report.forms.pooling import PooledQuestion
+from analysis.report.variables import with_unknown_named
 from manyvoices.inference.estimates import EstimateRequest, estimate
 from manyvoices.results import Resampling, Result
-from manyvoices.stats.codes import Codes, CodesBuilder
+from manyvoices.stats.codes import Codes, codes_of
 from manyvoices.stats.means import mean_over_items
 from manyvoices.stats.sampling_error import Bounds
 from manyvoices.stats.statistic import SHARE, Estimate, Undefined
@@ -19,13 +20,13 @@ MAX_SHARES = 30
 
 def question_results(pooled: PooledQuestion, resampling: Resampling) -> list[Result]:
     kind, keys = pooled.question.kind, list(pooled.categories)
-    numeric = kind in ("scale", "number")
+    numeric = pooled.is_numeric
     if not (numeric or (kind in ("choice", "choices", "rank") and len(keys) <= MAX_SHARES)):
         return []
-    codes, named = _codes(pooled, numeric)
+    codes, named = _codes(pooled)
 
     def mean(score: Callable[[Any], float], bounds: Bounds) -> Estimate:
-        if not pooled.by_item:
+        if not len(pooled.value):
             return Undefined("Nobody has answered this question.")
         return mean_over_items(codes, np.array([score(x) for x in codes.values], float), bounds)
 
@@ -43,18 +44,15 @@ def question_results(pooled: PooledQuestion, resampling: Resampling) -> list[Res
     return estimate(wanted, {"over": "items"}, resampling, named)
 
 
-def _codes(pooled: PooledQuestion, numeric: bool) -> tuple[Codes, bool]:
+def _codes(pooled: PooledQuestion) -> tuple[Codes, bool]:
     """The answers, and whether any says who gave it. Options are coded as tuples of their keys."""
-    coder, unknown = CodesBuilder("interval" if numeric else "nominal"), 0
-    for item, values in pooled.by_item.items():
-        for annotator, value in zip(pooled.annotators[item], values, strict=True):
-            if not numeric:
-                value = (value,) if pooled.question.kind == "choice" else tuple(value)
-            # An anonymous answer is treated as its annotator's only one.
-            unknown += annotator is None
-            coder.add(item, annotator or f"unknown {unknown}", value)
-    codes = coder.codes()
-    return codes, unknown < len(codes.unit)
+    level, value = "interval", pooled.value
+    if not pooled.is_numeric:
+        is_single = pooled.question.kind == "choice"
+        level, value = "nominal", value.map(lambda x: (x,) if is_single else tuple(x))
+    # An anonymous answer is treated as its annotator's only one.
+    annotator, unknown = with_unknown_named(pooled.annotator, np.zeros(len(value), np.int32))
+    return codes_of(level, pooled.item, annotator, value), unknown < len(value)
 
 
 def _bounds(pooled: PooledQuestion, codes: Codes) -> Bounds:

@@ -1,16 +1,24 @@
 """Pools the answers to each question over the versions of a stage's protocol."""
 
-from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
 from typing import Any
+
+import numpy as np
 
 from analysis.report.variables import variable_names
 from annotation.tasktypes.form.questions import FormQuestion
+from annotation.tasktypes.form.spans import Spans
 from annotation.tasktypes.form.task import FormTask
-from manyvoices.records import StageRecord
+from manyvoices.judgement_table import JudgementTable
+from manyvoices.records import ItemRecord, StageRecord
+from manyvoices.stats.arrays import Indices
+from manyvoices.stats.categorical import Categorical, distinct_rows, stable_order
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class PooledQuestion:
     """A question in its latest wording, with every answer that is comparable under it."""
 
@@ -19,30 +27,81 @@ class PooledQuestion:
     question: FormQuestion
     current: bool
     # The latest label of every category that any pooled version offered.
-    categories: dict[str, str] = field(default_factory=dict)
-    by_item: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
-    # Who gave each of those answers. None where an import did not say.
-    annotators: dict[str, list[str | None]] = field(default_factory=lambda: defaultdict(list))
+    categories: dict[str, str]
+    # These have a row for each answer. An item's answers stand together, the oldest first.
+    item: Categorical[str]
+    # None where an import did not say.
+    annotator: Categorical[str | None]
+    # As the form's `as_read` gives it. All its values are used, but some may be equal.
+    value: Categorical[Any]
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.question.kind in ("scale", "number")
+
+    @cached_property
+    def sizes(self) -> Indices:
+        """The number of answers to each of `item.values`."""
+        return np.bincount(self.item.index)
+
+    @cached_property
+    def by_item(self) -> dict[str, list[Any]]:
+        return {item: self.answers_to(item) for item in self.item.values}
+
+    def answers_to(self, item: str) -> list[Any]:
+        start, end = self._ranges.get(item, (0, 0))
+        return self._values[start:end]
+
+    def marked_texts(self, items: Sequence[ItemRecord]) -> list[str]:
+        """The items' texts if this question has people mark them, and else none."""
+        question = self.question
+        return [question.text(x.fields) for x in items] if isinstance(question, Spans) else []
+
+    @cached_property
+    def _values(self) -> list[Any]:
+        return self.value.tolist()
+
+    @cached_property
+    def _ranges(self) -> dict[str, tuple[int, int]]:
+        ranges = pairwise([0, *self.sizes.cumsum().tolist()])
+        return dict(zip(self.item.values, ranges, strict=True))
 
 
 def pool(record: StageRecord) -> list[PooledQuestion]:
     """Pools people's first answers. The current questions come in order, and then earlier ones."""
-    found: dict[str, PooledQuestion] = {}
-    names = variable_names(record)
+    names, versions = variable_names(record), dict[str, dict[int, FormQuestion]]()
     forms = [FormTask(settings) for settings in record.protocols]
     for version, form in reversed(list(enumerate(forms, 1))):
         for question in form.questions_as_read:
-            name = names[version, question.key]
-            pooled = found.setdefault(
-                name, PooledQuestion(name, question, version == len(record.protocols))
-            )
-            for key, label in question.categories.items():
-                pooled.categories.setdefault(key, label)
+            versions.setdefault(names[version, question.key], {})[version] = question
+    table = JudgementTable.of(record.judgements)
+    table = table.take(table.first_answers)
+    if any(form.rereadings for form in forms):
+        firsts, index = distinct_rows(table.answer.index, table.protocol)
+        distinct = zip(table.protocol[firsts], table.answer.take(firsts).tolist(), strict=True)
+        read = [forms[version - 1].as_read(answer) for version, answer in distinct]
+        table = replace(table, answer=Categorical(read, index))
+    found = (_pooled(name, own, table, len(record.protocols)) for name, own in versions.items())
+    return [pooled for pooled in found if pooled.current or len(pooled.value)]
 
-    for judgement in record.judgements:
-        if judgement.kind != "model" and not judgement.repeat:
-            for key, value in forms[judgement.protocol - 1].as_read(judgement.answer).items():
-                pooled = found[names[judgement.protocol, key]]
-                pooled.by_item[judgement.item].append(value)
-                pooled.annotators[judgement.item].append(judgement.annotator)
-    return [pooled for pooled in found.values() if pooled.current or pooled.by_item]
+
+def _pooled(
+    name: str, versions: dict[int, FormQuestion], table: JudgementTable, latest_version: int
+) -> PooledQuestion:
+    question, categories = versions[max(versions)], dict[str, str]()
+    for each in versions.values():
+        categories |= {key: x for key, x in each.categories.items() if key not in categories}
+    is_answered = table.answer.where(lambda answer: question.key in answer)
+    rows = np.flatnonzero(is_answered & np.isin(table.protocol, list(versions)))
+    item = table.item.take(rows).used()
+    order = stable_order(item.index)
+    answers = table.answer.take(rows[order]).used()
+    return PooledQuestion(
+        name,
+        question,
+        latest_version in versions,
+        categories,
+        item.take(order),
+        table.annotator.take(rows[order]),
+        Categorical([answer[question.key] for answer in answers.values], answers.index),
+    )

@@ -2,138 +2,154 @@
 
 import math
 from bisect import bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from functools import cached_property
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean, median
-from typing import Any
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
 
 from analysis.report.forms.pooling import PooledQuestion
-from annotation.tasktypes.form.spans import Spans
 from manyvoices.records import JSON
 from manyvoices.results import Result
+from manyvoices.stats.categorical import Categorical
 
 BINS = 10
 MAX_TEXTS = 200
 SHADES = 4
+# The kinds whose bars are their commonest answers.
+_OPEN = ("text", "spans")
 
 
+@dataclass(frozen=True)
 class Tallier:
-    def __init__(self, pooled: PooledQuestion) -> None:
-        self._pooled, self._kind = pooled, pooled.question.kind
+    """Has only plain values, since a report stores it to tally an item when its page is opened."""
 
-    @cached_property
-    def all_values(self) -> list[Any]:
-        return [value for values in self._pooled.by_item.values() for value in values]
+    name: str
+    kind: str
+    prompt: str
+    # The key and the label of each bar, or of each label that a span can have.
+    labels: list[tuple[str, str]]
+    # The inner edges of a number's bins. All items share them, so that their shapes compare.
+    edges: list[float]
 
-    def overall(self, results: Sequence[Result]) -> JSON:
+    @classmethod
+    def of(cls, pooled: PooledQuestion) -> Self:
+        question, labels, edges = pooled.question, pooled.categories, list[float]()
+        if question.kind == "number":
+            edges, names = _bins(pooled.value.values)
+            labels = {str(number): name for number, name in enumerate(names)}
+        elif question.kind not in ("rank", *_OPEN) and labels.keys() - question.categories.keys():
+            offered, values = question.categories, pooled.value.values
+            chosen = {str(x) for v in values for x in (v if isinstance(v, list) else [v])}
+            labels = {
+                key: label if key in offered else f"{label} (no longer offered)"
+                for key, label in labels.items()
+                if key in offered or key in chosen
+            }
+        return cls(pooled.name, question.kind, question.prompt, list(labels.items()), edges)
+
+    def overall(self, pooled: PooledQuestion, results: Sequence[Result]) -> JSON:
         """The tally of all items. Figures that are among the question's `results` come from there.
 
         Each item weighs the same in a closed question's shares, however many people answered it.
         """
-        values, by_item = self.all_values, self._pooled.by_item
-        tally = self._heading(values) | {"items": len(by_item)}
-        if not values or self._kind in ("text", "spans"):
-            return tally | self.tally(values)
+        n = len(pooled.value)
+        tally = self._heading(n) | {"items": len(pooled.sizes)}
+        if not n:
+            return tally
         reported = {x.subject: x.value for x in results if x.subject and x.value is not None}
-        if self._kind == "rank":
-            return tally | {"bars": self._ranks(len(values), reported or self._mean_ranks())}
-        counts, shares = self._count_categories(values), reported or self._mean_shares()
-        bars = [_bar(label, counts[key], shares.get(key, 0)) for key, label in self._labels.items()]
+        if self.kind == "rank":
+            return tally | {"bars": self._ranks(n, reported or self._mean_ranks(pooled))}
+        counts = self._count(pooled.value.values, np.bincount(pooled.value.index).tolist())
+        if self.kind in _OPEN:
+            return tally | {"bars": self._bars(counts, n)}
+        shares = reported or self._mean_shares(pooled)
+        bars = [_bar(label, counts[key], shares.get(key, 0)) for key, label in self.labels]
         return tally | {"bars": bars}
 
-    def tally(self, values: Sequence[Any], fields: JSON | None = None) -> JSON:
-        """`bars` has a label, count and share for each row. Pass `fields` to tally one item."""
-        tally = self._heading(values)
+    def tally(self, values: Sequence[Any], marked_text: str | None = None) -> JSON:
+        """The tally of one item. `bars` has a label, count and share for each row."""
+        tally = self._heading(len(values))
         if not values:
             return tally
-        if self._kind in ("scale", "number"):
+        if self.kind in ("scale", "number"):
             tally |= {"mean": fmean(values), "median": median(values)}
-        if self._kind == "rank":
-            means = {
-                x: fmean(ranked.index(x) + 1 for ranked in values) for x in self._pooled.categories
-            }
+        if self.kind == "rank":
+            means = {key: _mean_rank(key, values) for key, _ in self.labels}
             return tally | {"bars": self._ranks(len(values), means)}
-        if isinstance(question := self._pooled.question, Spans) and fields is not None:
-            tally["runs"] = _runs(question.text(fields), values)
-        counts = self._counts(values)
-        return tally | {"bars": [_bar(label, n, n / len(values)) for label, n in counts]}
+        if marked_text is not None:
+            tally["runs"] = _runs(marked_text, values)
+        return tally | {"bars": self._bars(self._count(values, [1] * len(values)), len(values))}
 
-    def _heading(self, values: Sequence[Any]) -> JSON:
-        name, prompt = self._pooled.name, self._pooled.question.prompt
-        return {"name": name, "kind": self._kind, "prompt": prompt, "n": len(values)}
+    def _heading(self, n: int) -> JSON:
+        return {"name": self.name, "kind": self.kind, "prompt": self.prompt, "n": n}
 
-    def _counts(self, values: Sequence[Any]) -> list[tuple[str, int]]:
-        labels = self._pooled.categories
-        if self._kind == "text":
-            return Counter(value.strip() for value in values).most_common(MAX_TEXTS)
-        if self._kind == "spans":
-            named = ({_mark(span, labels) for span in spans} or {"(nothing)"} for spans in values)
-            return Counter(x for marks in named for x in sorted(marks)).most_common(MAX_TEXTS)
-        counts = self._count_categories(values)
-        return [(label, counts[key]) for key, label in self._labels.items()]
+    def _keys(self, value: Any) -> Iterable[str]:
+        """The bars that one answer counts towards."""
+        if self.kind == "text":
+            return [value.strip()]
+        if self.kind == "spans":
+            labels = dict(self.labels)
+            return sorted({_mark(span, labels) for span in value}) or ["(nothing)"]
+        if self.kind == "number":
+            return [str(bisect_right(self.edges, value))]
+        return map(str, value if self.kind == "choices" else [value])
 
-    def _count_categories(self, values: Sequence[Any]) -> Counter[str]:
-        """Counts the values under the keys of `_labels`."""
-        if self._kind == "number":
-            return Counter(str(bisect_right(self._bins[0], value)) for value in values)
-        return Counter(str(x) for v in values for x in (v if self._kind == "choices" else [v]))
+    def _count(self, values: Sequence[Any], times: Sequence[int]) -> Counter[str]:
+        counts = Counter[str]()
+        for value, n in zip(values, times, strict=True):
+            for key in self._keys(value):
+                counts[key] = counts.get(key, 0) + n
+        return counts
 
-    @cached_property
-    def _labels(self) -> dict[str, str]:
-        """The label of each bar of a closed question."""
-        if self._kind == "number":
-            return {str(number): name for number, name in enumerate(self._bins[1])}
-        offered = self._pooled.question.categories
-        return {
-            key: label if key in offered else f"{label} (no longer offered)"
-            for key, label in self._pooled.categories.items()
-            if key in offered or key in self._chosen
-        }
+    def _bars(self, counts: Counter[str], n: int) -> list[JSON]:
+        if self.kind in _OPEN:
+            return [_bar(text, count, count / n) for text, count in counts.most_common(MAX_TEXTS)]
+        return [_bar(label, counts[key], counts[key] / n) for key, label in self.labels]
 
-    def _mean_shares(self) -> dict[str, float]:
-        shares: defaultdict[str, float] = defaultdict(float)
-        for values in (by_item := self._pooled.by_item).values():
-            for key, count in self._count_categories(values).items():
-                shares[key] += count / len(values) / len(by_item)
-        return shares
+    def _mean_shares(self, pooled: PooledQuestion) -> dict[str, float]:
+        keys_of = pooled.value.map(lambda value: tuple(self._keys(value)))
+        keys = Categorical.of(key for own in keys_of.values for key in own)
+        starts = np.cumsum([0, *map(len, keys_of.values)])
+        shape = len(keys_of.values), len(keys.values)
+        incidence = sparse.csr_array((np.ones(len(keys)), keys.index, starts), shape)
+        given = sparse.csr_array((np.ones(len(keys_of)), (pooled.item.index, keys_of.index)))
+        counts = (given @ incidence).tocoo()
+        shares = np.bincount(counts.col, counts.data / pooled.sizes[counts.row] / len(pooled.sizes))
+        return dict(zip(keys.values, shares.tolist(), strict=True))
 
-    def _mean_ranks(self) -> dict[str, float]:
-        by_item = self._pooled.by_item.values()
-        return {
-            key: fmean(fmean(ranked.index(key) + 1 for ranked in values) for values in by_item)
-            for key in self._pooled.categories
-        }
-
-    @cached_property
-    def _chosen(self) -> set[str]:
-        return {str(x) for v in self.all_values for x in (v if isinstance(v, list) else [v])}
-
-    @cached_property
-    def _bins(self) -> tuple[list[float], list[str]]:
-        """The inner edges and the labels of a number's bins.
-
-        All items share them, so that their shapes compare. With few distinct values, each has a
-        bin.
-        """
-        distinct = sorted(set(self.all_values))
-        if len(distinct) <= BINS:
-            return distinct[1:], [f"{value:.15g}" for value in distinct]
-        least = max((distinct[-1] - distinct[0]) / BINS, 1e-300)
-        power = 10 ** math.floor(math.log10(least))
-        width = next(step * power for step in (1, 2, 5, 10) if step * power >= least)
-        first, last = math.floor(distinct[0] / width), math.ceil(distinct[-1] / width)
-        edges = [float(f"{n * width:.14g}") for n in range(first, last + 1)]
-        return edges[1:-1], [f"{low:.14g} to {high:.14g}" for low, high in pairwise(edges)]
+    def _mean_ranks(self, pooled: PooledQuestion) -> dict[str, float]:
+        by_item = pooled.by_item.values()
+        return {key: fmean(_mean_rank(key, values) for values in by_item) for key, _ in self.labels}
 
     def _ranks(self, count: int, means: dict[str, float]) -> list[JSON]:
         """The bars, best first. Each is the share of the other options that its own beat."""
-        labels = self._pooled.categories
+        labels = dict(self.labels)
         return [
             _bar(labels[key], count, (len(labels) - mean) / (len(labels) - 1)) | {"rank": mean}
             for key, mean in sorted(means.items(), key=lambda pair: pair[1])
         ]
+
+
+def _mean_rank(key: str, rankings: Sequence[list[str]]) -> float:
+    return fmean(ranked.index(key) + 1 for ranked in rankings)
+
+
+def _bins(values: Sequence[float]) -> tuple[list[float], list[str]]:
+    """The inner edges and the labels of a number's bins. With few distinct values, each has one."""
+    distinct = sorted(set(values))
+    if len(distinct) <= BINS:
+        return distinct[1:], [f"{value:.15g}" for value in distinct]
+    least = max((distinct[-1] - distinct[0]) / BINS, 1e-300)
+    power = 10 ** math.floor(math.log10(least))
+    width = next(step * power for step in (1, 2, 5, 10) if step * power >= least)
+    first, last = math.floor(distinct[0] / width), math.ceil(distinct[-1] / width)
+    edges = [float(f"{n * width:.14g}") for n in range(first, last + 1)]
+    return edges[1:-1], [f"{low:.14g} to {high:.14g}" for low, high in pairwise(edges)]
 
 
 def _bar(label: str, count: int, share: float) -> JSON:
@@ -144,7 +160,7 @@ def _mark(span: JSON, labels: dict[str, str]) -> str:
     return f"“{span['text']}”" + (f" ({labels[span['label']]})" if "label" in span else "")
 
 
-def _runs(text: str, values: Sequence[list[JSON]]) -> list[tuple[str, int, int]]:
+def _runs(text: str, values: Sequence[list[JSON]]) -> list[list[str | int]]:
     """The text in stretches, each with how many people marked it and a shade for that."""
     cuts = sorted({0, len(text), *(x[end] for v in values for x in v for end in ("start", "end"))})
     places = {cut: number for number, cut in enumerate(cuts)}
@@ -152,6 +168,6 @@ def _runs(text: str, values: Sequence[list[JSON]]) -> list[tuple[str, int, int]]
     for spans in values:
         people.update({n for x in spans for n in range(places[x["start"]], places[x["end"]])})
     return [
-        (text[start:end], people[n], -(-SHADES * people[n] // len(values)))
+        [text[start:end], people[n], -(-SHADES * people[n] // len(values))]
         for n, (start, end) in enumerate(pairwise(cuts))
     ]

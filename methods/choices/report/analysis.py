@@ -5,13 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from analysis.report.forms.pooling import PooledQuestion, pool
 from analysis.report.sections import Finding, Section, Step
-from analysis.report.variables import variable_names
 from annotation.tasktypes.form.task import FormTask
-from manyvoices.agreement.variables import gold_cell
+from manyvoices.agreement.variables import gold_cells
 from manyvoices.errors import listed
 from manyvoices.inference.common_items import common_items
+from manyvoices.judgement_table import JudgementTable
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON, StageRecord
 from manyvoices.results import Resampling, Result, mean_result
@@ -35,7 +37,6 @@ PEOPLE, MAJORITY = "One person for each item", "The majority of people"
 
 def add_choice_scores(step: Step, section: Section, resampling: Resampling) -> Section:
     record = step.record
-    page_numbers = {detail["id"]: number for number, detail in enumerate(section.details, 1)}
     form, findings = FormTask(record.protocols[-1]), list(section.findings)
     summary: JSON = {"grouped": [], "answer_only": [], "charts": {}}
     column = form.settings.group_column
@@ -51,6 +52,7 @@ def add_choice_scores(step: Step, section: Section, resampling: Resampling) -> S
                 summary["charts"][f"grouped-{pooled.name}"] = _chart(page)
                 summary["grouped"].append(page | about)
             if form.settings.hide:
+                page_numbers = {x["id"]: number for number, x in enumerate(section.details, 1)}
                 more, page = scorer.answer_only(page_numbers)
                 results += more
                 summary["answer_only"].append(page | about)
@@ -63,19 +65,18 @@ def _with_same_hidden_columns(record: StageRecord) -> StageRecord:
     hidden = [set(x.get("hide", ())) for x in record.protocols]
     other = {version for version, own in enumerate(hidden, 1) if own != hidden[-1]}
     runs = {x["name"] for x in record.assistance.runs if x["protocol"] in other}
-    judgements = [x for x in record.judgements if x.protocol not in other]
+    table = JudgementTable.of(record.judgements)
+    judgements = table.take(~np.isin(table.protocol, list(other)))
     systems = {name: own for name, own in record.systems.items() if name not in runs}
     return replace(record, judgements=judgements, systems=systems)
 
 
-def _first_answers(record: StageRecord, name: str) -> dict[str, list[tuple[str | None, str]]]:
+def _first_answers(pooled: PooledQuestion) -> dict[str, list[tuple[str | None, str]]]:
     """Returns people's first answers to a question by item, each with its annotator."""
-    names, found = variable_names(record), defaultdict(list)
-    forms = [FormTask(settings) for settings in record.protocols]
-    for judgement in (x for x in record.judgements if x.kind != "model" and not x.repeat):
-        for key, answer in forms[judgement.protocol - 1].as_read(judgement.answer).items():
-            if names[judgement.protocol, key] == name:
-                found[judgement.item].append((judgement.annotator, answer))
+    found = defaultdict(list)
+    columns = (pooled.item.tolist(), pooled.annotator.tolist(), pooled.value.tolist())
+    for item, annotator, answer in zip(*columns, strict=True):
+        found[item].append((annotator, answer))
     return dict(found)
 
 
@@ -87,7 +88,7 @@ class _ChoiceScorer:
         self._options, self._feedback = pooled.question.categories, ProgressReporter()
         self._gold = self._golds(pooled.name)
         self._people = {item: Counter(own) for item, own in pooled.by_item.items()}
-        self._answers = _first_answers(record, pooled.name)
+        self._answers = _first_answers(pooled)
         answers = {
             name: {x: commonest(y.get(pooled.name, {}).get("counts", {})) for x, y in own.items()}
             for name, own in record.systems.items()
@@ -107,10 +108,8 @@ class _ChoiceScorer:
         """Returns each item's gold option key. A gold cell may also hold the option's label."""
         is_only_choice = sum(x.kind == "choice" for x in self._form.settings.questions) == 1
         added = self._record.gold.get(name, {})
-        cells = {
-            x.key: added.get(x.key) or gold_cell(x, name, is_only_choice)
-            for x in self._record.items
-        }
+        own = gold_cells(self._record.items, name, is_only_choice)
+        cells = {x.key: added.get(x.key) or own.get(x.key, "") for x in self._record.items}
         keys = {normalise_answer(label): key for key, label in self._options.items()}
         keys |= {normalise_answer(key): key for key in self._options}
         found = {

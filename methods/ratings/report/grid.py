@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from analysis.metric_checks.form_columns import INPUT, OUTPUT, SYSTEM, is_reference
 from manyvoices.agreement.variables import CodedVariable
@@ -21,18 +22,20 @@ def rating_grid(
     """Builds the grid. Each system predicts the ratings, so its mean rating is a metric."""
     codes, rows = coded.codes, {x.key: x.private | x.fields for x in items}
     means = means_and_spreads(codes.unit, codes.values[codes.value], len(codes.sizes))[0]
+    present = {column for row in rows.values() for column in row}
+    system, source, output = ([x for x in own if x in present] for own in (SYSTEM, INPUT, OUTPUT))
     cells = [
-        GridCell(
-            _first(rows[x], SYSTEM), _first(rows[x], INPUT) or x, x, y, _first(rows[x], OUTPUT)
-        )
-        for x, y, size in zip(codes.items, means.tolist(), codes.sizes, strict=True)
+        GridCell(_first(rows[x], system), _first(rows[x], source) or x, x, y)
+        for x, y, size in zip(codes.items, means.tolist(), codes.sizes.tolist(), strict=True)
         if size
     ]
     if len({x[:2] for x in cells}) < len(cells):  # With several samples, each is its own input.
         cells = [x._replace(input=x.item) for x in cells]
-    references = {x.item: own for x in cells if (own := _references(rows[x.item]))}
-    if not (references and any(x.text for x in cells)):
-        cells, references = [x._replace(text="") for x in cells], {}
+    references = {}
+    if any(map(is_reference, present)) and any(_first(rows[x.item], output) for x in cells):
+        references = {x.item: own for x in cells if (own := _references(rows[x.item]))}
+    if references:
+        cells = [x._replace(text=_first(rows[x.item], output)) for x in cells]
     given = {
         f"Ratings by {name}": [_mean(own.get(x.item, {}).get("counts")) for x in cells]
         for name, own in systems.items()
@@ -41,16 +44,18 @@ def rating_grid(
     return Grid(coded.name, title, cells, references, given, left_out=left_out)
 
 
-def _left_out(codes: Codes, means: Floats) -> list[list[float | None]]:
+def _left_out(codes: Codes, means: Floats) -> list[ArrayLike]:
     """Returns each item's mean without each of its ratings, in the layout that a grid keeps."""
     sizes, cell = codes.sizes[codes.unit], np.cumsum(codes.sizes > 0)[codes.unit] - 1
     others = (means[codes.unit] * sizes - codes.values[codes.value]) / np.maximum(sizes - 1, 1)
-    without = [x if size > 1 else None for x, size in zip(others.tolist(), sizes, strict=True)]
-    return [cell.tolist(), codes.annotator.tolist(), without]
+    return [cell, codes.annotator, np.where(sizes > 1, others, np.nan)]
 
 
 def _first(row: JSON, columns: Sequence[str]) -> str:
-    return next((str(row[x]) for x in columns if row.get(x)), "")
+    for column in columns:
+        if row.get(column):
+            return str(row[column])
+    return ""
 
 
 def _references(row: JSON) -> list[str]:

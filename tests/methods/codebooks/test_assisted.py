@@ -10,7 +10,7 @@ from django.db.models import F
 
 from annotation.erasure.erase_person import erase
 from annotation.lead_actions.open_stage import start_pilot
-from annotation.lineage.snapshots import thaw
+from annotation.lineage.snapshots import freeze, read_stage, thaw
 from annotation.models import Lease, Snapshot
 from annotation.stages import sampling
 from tests.support.coding import change, code_all, label_all, right
@@ -169,13 +169,12 @@ def test_erasure_reaches_judgements_that_were_recoded(make_coding, run, lead, cl
     code_all(stage := make_coding(1, per_item=1), "ann", memo="Private.")
     change(client, stage, "retire", "bus", recode="on")
     code_all(stage, "bob", lambda *_: [])
-    report(run)
+    freeze(stage, read_stage(stage))
     assert len(thaw(Snapshot.objects.get()).recoded) == 1
     erase(annotator("ann"), with_answers=True)
     do_jobs()
     assert not Snapshot.objects.exists()
-    report(run)
-    assert [thaw(x).recoded for x in Snapshot.objects.all()] == [[]]
+    assert read_stage(stage).recoded == []
 
 
 def test_an_earlier_version_keeps_its_f1_when_more_is_sealed(make_coding, run, lead, client):
