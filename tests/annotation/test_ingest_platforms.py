@@ -181,3 +181,21 @@ def test_tasks_of_another_installation_are_matched_by_their_files(ingest):
     ingest(export("a@x.example", "1/0123abcd", "pq"))
     ingest(export("b@x.example", "4/4567cdef", "q"))
     assert items_and_counts() == [("0", 1), ("1", 2)]
+
+
+def survey(*texts, first=0):
+    tags = ",".join(f"Q{n}" for n in range(len(texts)))
+    answers = ",".join("1" for _ in texts)
+    rows = "".join(f"2025-01-31,192.0.2.7,R_{first + n},{answers}\n" for n in range(2))
+    return f"EndDate,IPAddress,ResponseId,{tags}\nEnd,IP,Response ID,{','.join(texts)}\n{rows}"
+
+
+def test_a_second_survey_with_other_texts_under_the_same_tags_adds_items(ingest):
+    ingest(survey("Cats purr.", "Dogs bark.", "Cows low."))
+    for _ in range(2):
+        ingest(survey("Bees hum.", "Owls hoot.", "Cats purr.", first=2))
+    found = {x.fields["text"]: x.judgements.count() for x in Item.objects.all()}
+    assert found == dict.fromkeys(["Dogs bark.", "Cows low.", "Bees hum.", "Owls hoot."], 2) | {
+        "Cats purr.": 4
+    }
+    assert not Annotator.objects.filter(pseudonym__startswith="R_").exists()

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from manyvoices.importers.batch import ImportBatch, ImportOptions, note_skipped
+from manyvoices.importers.options import BY_ITEM
 from manyvoices.importers.readings import AmbiguousFile
 from manyvoices.importers.times import DAY_FIRST, MONTH_FIRST
 from manyvoices.importers.tools.export_reader import times_in
+from manyvoices.importers.tools.signatures import timestamp_column
 from manyvoices.importers.tools.survey import Response, Survey, read_survey
 from manyvoices.importers.tools.survey_columns import (
     SurveyColumn,
@@ -37,10 +39,11 @@ _BUDDHIST_ERA = 543
 def read_table(
     table: Table, options: ImportOptions, feedback: ProgressReporter
 ) -> ImportBatch | None:
-    """Gives None if the user says that it is laid out otherwise. It is then a table like any."""
-    if options.layout == "annotators" or len(options.annotators) > 1:
+    """Gives None if the user says that its columns are no items. It is then a table like any."""
+    names_columns = options.items or options.annotators[1:] or options.roles
+    if options.layout != BY_ITEM and (options.layout or names_columns):
         return None
-    stamps = [_plain_time(cell) for cell in table.cells(table.columns[0])]
+    stamps = [_plain_time(cell) for cell in table.cells(timestamp_column(table))]
     times = _times(table, stamps, options.dates, feedback)
     responses, seen = [], Counter[str]()
     for n, (stamp, time) in enumerate(zip(stamps, times, strict=True)):
@@ -83,7 +86,7 @@ def _times(
     try:
         return times_in(stamps, table.name, dates, feedback)
     except AmbiguousFile:
-        if table.columns[0] != "timestamp" or any(re.match(r"0|\d+/0", x) for x in stamps):
+        if "timestamp" not in table.columns or any(re.match(r"0|\d+/0", x) for x in stamps):
             dates = DAY_FIRST
         elif any(re.match(r"\d/|\d+/\d/", x) for x in stamps):
             dates = MONTH_FIRST
@@ -98,7 +101,8 @@ def _columns(table: Table, feedback: ProgressReporter) -> list[SurveyColumn]:
     marks, seen, grids = list[str](), Counter[str](), Counter[str]()
     rows: set[str] = set()
     after_score = False
-    for name in table.columns[1:]:
+    timestamp = timestamp_column(table)
+    for name in (x for x in table.columns if x != timestamp):
         heading, cells = table.headings[name], [trimmed(x) for x in table.cells(name)]
         grid = _GRID.fullmatch(heading)
         # A quiz has the points, and then the feedback, beside each answer.
@@ -125,5 +129,8 @@ def _columns(table: Table, feedback: ProgressReporter) -> list[SurveyColumn]:
             number = f" ({grids[column.stem]})" if grids[column.stem] > 1 else ""
             column.grid = " ".join((column.stem or "Grid").split()) + number
         columns.append(column)
+    sizes = Counter(column.grid for column in columns)
+    for column in (x for x in columns if sizes[x.grid] == 1):
+        column.stem, column.grid, column.row = column.heading, "", ""
     note_skipped(feedback, table.name, "a quiz's points and feedback", marks)
     return columns

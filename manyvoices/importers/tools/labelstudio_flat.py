@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from contextlib import suppress
 
-from manyvoices.errors import InputError, listed
+from manyvoices.errors import InputError, listed, quoted
 from manyvoices.files.json_records import JsonRecord
 from manyvoices.importers.batch import ImportOptions
 from manyvoices.importers.roles import GOLD_NAMES, LABEL_NAMES, TEXT_NAMES, is_wordy
@@ -57,6 +57,9 @@ def flat_tasks(
     tasks = []
     for n, row in enumerate(table):
         cells = row.cells
+        if re.search(r"[^\W\d]{2}", cells["annotation_id"]):
+            cause = f"{quoted(cells['annotation_id'])} is not the number of an annotation."
+            raise InputError(table.problem(row, cause))
         annotation = {name: column[n] for name, column in times.items()} | {
             "id": cells["annotation_id"],
             "completed_by": cells["annotator"],

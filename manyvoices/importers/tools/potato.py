@@ -48,6 +48,7 @@ def read_json(
 def read_table(table: Table, options: ImportOptions, feedback: ProgressReporter) -> ImportBatch:
     reader, annotations = _AnnotationReader(table.name), []
     reader.batch.number = table.number
+    table = table.renamed({"instance id": "instance_id", "displayed text": "displayed_text"})
     for row in table:
         with reader.reading(row.place):
             annotations.append(from_row(table, row))
@@ -114,7 +115,7 @@ class _AnnotationReader(ExportReader):
         for inputs in pages:
             for label, value in _answers(inputs).items():
                 values[label].add(fold(value).removesuffix(".0"))
-        if not _are_ticks(values, all(len(_answers(x)) == len(values) for x in pages)):
+        if not _are_ticks(values, {len(_answers(inputs)) for inputs in pages}):
             return self._read_values
         is_scale = all(map(_POINT.fullmatch, values)) and all(len(_ticked(x)) < 2 for x in pages)
         return partial(self._read_ticks, is_scale)
@@ -159,19 +160,19 @@ def _ticked(inputs: Mapping[str, str]) -> list[str]:
     return [label for label, value in _answers(inputs).items() if fold(value) != "false"]
 
 
-def _are_ticks(values: Mapping[str, set[str]], always_filled: bool) -> bool:
-    """`values` has all that each of a schema's inputs ever held."""
+def _are_ticks(values: Mapping[str, set[str]], filled: set[int]) -> bool:
+    """`values` has all that each input ever held, and `filled` how many were filled at a time."""
     if values.keys() & set(_WHOLE_ANSWERS):
         return False
     keys = [
         [x for x in held - {"true", "false", "on"} if not _names(x, fold(label))]
         for label, held in values.items()
     ]
-    if not any(keys):
+    if not any(keys) or max(filled) == 1 < len(values):
         return True
     # A button that has a shortcut holds its key, which is always the same.
     are_keys = all(len(held) < 2 and len("".join(held)) < 2 for held in keys)
-    return are_keys and not (always_filled and len(values) > 1)
+    return are_keys and not min(filled) == len(values) > 1
 
 
 def _names(value: str, label: str) -> bool:

@@ -5,7 +5,7 @@ ids. Workbooks and the legacy format lack the last, and a file that was tidied h
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -31,15 +31,15 @@ _METADATA = re.compile(
     r"|external(data)?reference|location(latitude|longitude|accuracy)|distributionchannel"
     r"|userlanguage|lastmodifieddate"
 )
-# Timers, display orders, browsers, uploads, scores, fraud detection and text analysis.
-_TECHNICAL_TAG = re.compile(
-    r".*[_ .-]((first|last)[_ .]click|page[_ .]submit|click[_ .]count|browser|version|os"
-    r"|operating[ .]system|resolution|user.?agent|nps_group|file_(id|name|size|type)"
-    r"|topics|sentiment( .*)?)|.*_(do|ado)(_.*)?|do-.*|sc\d+|sc_.*|q_[a-z]+[a-z_]*",
-    re.IGNORECASE,
+# Timers, display orders, browsers, uploads and scores, by the ends of their ids or tags.
+_TECHNICAL_ID = re.compile(
+    r".*_(FIRST_CLICK|LAST_CLICK|PAGE_SUBMIT|CLICK_COUNT|BROWSER|VERSION|OS|RESOLUTION|NPS_GROUP"
+    r"|FILE_(ID|NAME|SIZE|TYPE)|A?DO(_.*)?|TEXT_\w{20}.*)|DO-.*|SC\d+|SC_.*"
+    r"|.*_((First|Last).Click|Page.Submit|Click.Count|Browser|Version|Operating.System|Resolution)"
 )
 _TECHNICAL_WORDS = re.compile(
-    r".*- ?((First|Last) Click|Page Submit|Click Count)|.*Display Order.*"
+    r"- ?((First|Last) Click|Page Submit|Click Count)\Z|Display Order|Meta Info ?-"
+    r"|\AQ_\w+\Z|\AQ\S+ - (Topics|Sentiment)"
 )
 _PARTS = re.compile(r"(?:(\w*?\d+)_)??((?:QID|Q)\d+(?:\.\d+)?(?:#\d+)?)(_.+?)?(?:\((\d+)\))?")
 _ANY_PARTS = re.compile(r"(?:(\d+)_)?(.+?)(_\d+(?:_\d+)?)?(?:\((\d+)\))?")
@@ -81,15 +81,11 @@ class _Header(NamedTuple):
 
 def read_table(table: Table, options: ImportOptions, feedback: ProgressReporter) -> ImportBatch:
     words, ids = qualtrics_header_rows(table)
-    headers = [
-        _Header(x, tag, _cell(table, x, words) or tag, _cell(table, x, ids))
-        for x, tag in table.headings.items()
-        if x in table.columns
-    ]
+    headers = [_header(table, column, words, ids) for column in table.columns]
     meta = {x.metadata: x for x in reversed(headers) if x.metadata}
     # Exports that were pasted together repeat these rows.
-    above = {_cell(table, table.columns[0], n) for n in (words, ids) if n is not None} - {""}
-    table = table.take([n for n, x in enumerate(table.cells(table.columns[0])) if x not in above])
+    above = [list(table.rows[n].cells.values()) for n in (words, ids) if n is not None]
+    table = table.take([n for n, x in enumerate(table.rows) if list(x.cells.values()) not in above])
     if not len(table):
         raise InputError(f"{table.name}: holds no responses.")
 
@@ -134,6 +130,14 @@ def _mark_unfinished(
         )
 
 
+def _header(table: Table, column: str, words: int | None, ids: int | None) -> _Header:
+    tag = table.headings[column]
+    # A file may have kept only the third row of headings.
+    if import_id := _Header(column, "", "", tag).import_id:
+        return _Header(column, import_id, import_id, tag)
+    return _Header(column, tag, _cell(table, column, words) or tag, _cell(table, column, ids))
+
+
 def _cell(table: Table, column: str, row: int | None) -> str:
     return "" if row is None else str(table.data[column][row].as_py())
 
@@ -157,6 +161,7 @@ def _add_columns(
     technical = [x for x in headers if _is_technical(x, table)]
     what = "timers, display orders and other technical columns"
     note_skipped(feedback, table.name, what, [x.tag for x in technical])
+    tags = Counter(x.tag for x in headers)
     has_words = any(x.words != x.tag for x in headers)
     columns: dict[_Header, SurveyColumn] = {}
     boxes: dict[str, SurveyColumn] = {}
@@ -167,7 +172,7 @@ def _add_columns(
         answers: list[Answer] = [
             "" if x in _UNANSWERED or is_missing_among_words(x) else x for x in cells
         ]
-        name = header.tag if fold(header.tag) == header.column else header.column
+        name = header.column if tags[header.tag] > 1 else header.tag or header.column
         words = trimmed(header.words.removesuffix(" - Selected Choice"))
         column = SurveyColumn(name, words, answers, typed=_is_typed(header))
         if header.setting("choiceId"):
@@ -191,10 +196,8 @@ def _is_question(header: _Header, has_words: bool) -> bool:
 
 
 def _is_technical(header: _Header, table: Table) -> bool:
-    names = [header.import_id] if "QID" in header.import_id else [header.import_id, header.tag]
-    if any(map(_TECHNICAL_TAG.fullmatch, names)) or _TECHNICAL_WORDS.fullmatch(header.words):
-        return True
-    if re.search(r"_TEXT_\w{20}", header.import_id):
+    name = header.import_id or header.tag
+    if _TECHNICAL_ID.fullmatch(name) or _TECHNICAL_WORDS.search(header.words):
         return True
     # The legacy format has a 1 for everybody who was shown a page of instructions.
     is_statement = "v1" in table.columns and len(header.words) > 90 and "?" not in header.words

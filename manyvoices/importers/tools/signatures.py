@@ -8,19 +8,18 @@ import re
 
 from manyvoices.records import JSON
 from manyvoices.tables.table import Table
+from manyvoices.text.strings import fold
 
 # The keys under which doccano's versions and types of project list an example's labels.
 DOCCANO_LABELS = ("label", "labels", "entities", "cats", "annotations")
 
 # Columns that make a table one of judgements, whichever tool first collected it.
-_ROLES = re.compile(
-    r"(item|instance|example|stimulus|document|doc|sample)([ _]?id)?|id|text|label"
-    r"|(annotator|rater|coder|judge|worker)([ _]?(id|\d+))?"
-)
-_IMPORT_ID = re.compile(r"""\{["']ImportId["']""")
+_ITEM = re.compile(r"(item|instance|example|stimulus|document|doc|sample)([ _]?id)?")
+_ANNOTATOR = re.compile(r"(annotator|rater|coder|judge|worker)([ _]?(id|\d+))?")
+_IMPORT_ID = re.compile(r"""[\s"]*\{["']+ImportId["']""")
 _FORMS_TIME = re.compile(r"\d{4}/\d\d/\d\d \D*\d\d?:\d\d:\d\d\D*GMT")
 _SHEETS_TIME = re.compile(r"\d{1,4}([/.-]) ?\d\d?\1 ?\d{1,4}[.,]?[ T]\D*\d\d?[:.]\d\d")
-_TIMESTAMP = {
+_TIMESTAMP_HEADINGS = {
     *("Timestamp", "Zeitstempel", "Horodateur", "Horodatage", "Marca temporal", "Marca de tiempo"),
     *("Marca de temps", "Carimbo de data/hora", "Informazioni cronologiche", "Tijdstempel"),
     *("Sygnatura czasowa", "Časová značka", "Časová pečiatka", "Időbélyeg", "Marcaj de timp"),
@@ -28,6 +27,7 @@ _TIMESTAMP = {
     *("Dấu thời gian", "Отметка времени", "Позначка часу", "Χρονική σήμανση", "חותמת זמן"),
     *("طابع زمني", "ประทับเวลา", "タイムスタンプ", "타임스탬프", "时间戳记", "時間戳記"),
 }
+_TIMESTAMP = set(map(fold, _TIMESTAMP_HEADINGS))
 
 
 def mturk_name(column: str) -> str:
@@ -90,7 +90,8 @@ def is_doccano_example(record: JSON) -> bool:
     labels = [label for each in lists for label in each]
     by_user = (isinstance(x, dict) and x.keys() >= {"label", "user"} for x in labels)
     is_early = list(record)[:2] == ["id", "data"] and list(record)[-1] == "label"
-    return is_early or not labels or any(by_user) or any(map(is_doccano_span, labels))
+    may_be = not labels and "id" in record and not any(map(_ANNOTATOR.fullmatch, record))
+    return is_early or may_be or any(by_user) or any(map(is_doccano_span, labels))
 
 
 def is_doccano_table(table: Table) -> bool:
@@ -98,7 +99,7 @@ def is_doccano_table(table: Table) -> bool:
     if {"id", "text", "label", "user", "annotation_approver"} <= set(headings):
         return True
     is_current = headings[:1] == ["id"] and headings[-2:] == ["label", "Comments"]
-    has_roles = any(map(_ROLES.fullmatch, table.columns[2:-2]))
+    has_roles = any(map(_ANNOTATOR.fullmatch, table.columns))
     has_example = headings[1:2] in (["text"], ["filename"]) and not has_roles
     return (is_current and has_example) or headings == ["id", "data", "label"]
 
@@ -111,7 +112,9 @@ def is_potato_record(record: JSON) -> bool:
 
 
 def is_potato_table(table: Table) -> bool:
-    if "instance_id" in table.columns and any(":::" in name for name in table.columns):
+    if {"instance_id", "instance id"} & set(table.columns) and any(
+        ":::" in name for name in table.columns
+    ):
         return True
     inputs = [x for x in table.columns[2:] if not x.startswith("annotator_origin")]
     has_ids = table.columns[:2] == ["instance_id", "user_id"]
@@ -121,7 +124,7 @@ def is_potato_table(table: Table) -> bool:
 def qualtrics_header_rows(table: Table) -> tuple[int | None, int | None]:
     """Which of the first rows has the questions' words, and which the import ids, if any."""
     rows = [list(row.values()) for row in table.data.slice(0, 2).to_pylist()]
-    ids = next((n for n, row in enumerate(rows) if _IMPORT_ID.match(row[0])), None)
+    ids = next((n for n, row in enumerate(rows) if any(map(_IMPORT_ID.match, row))), None)
     if ids is not None:
         return (0 if ids else None), ids
     # Under these, a response has digits.
@@ -133,7 +136,8 @@ def qualtrics_header_rows(table: Table) -> tuple[int | None, int | None]:
 
 
 def is_qualtrics(table: Table) -> bool:
-    first = [cell.as_py() for cell in table.data.column(0)[:2]]
+    first = [cell.as_py() for column in table.data.columns[:5] for cell in column[:2]]
+    first.append(table.headings.get(table.columns[0], ""))
     if any(map(_IMPORT_ID.match, first)) or (table.columns[0], first[0]) == ("v1", "ResponseID"):
         return True
     if "responseid" not in table.columns:
@@ -142,20 +146,30 @@ def is_qualtrics(table: Table) -> bool:
         return True
     # A file that was reshaped to a row for each judgement repeats its ids.
     ids = table.data["responseid"]
-    if not ids[0].as_py().startswith("R_") or any(map(_ROLES.fullmatch, table.columns)):
+    if not ids[0].as_py().startswith("R_") or any(map(_ITEM.fullmatch, table.columns)):
         return False
     return len(ids.unique()) == len(ids)
 
 
+def timestamp_column(table: Table) -> str:
+    """It is the first, unless somebody has put columns of their own before it."""
+    return next((name for name in table.columns if name in _TIMESTAMP), table.columns[0])
+
+
 def is_google_form(table: Table) -> bool:
-    first, *others = (table.headings.get(x, x) for x in table.columns)
-    cell = table.data.column(0)[0].as_py()
-    if any(_ROLES.fullmatch(x) for x in table.columns[1:]) or not others:
+    name = timestamp_column(table)
+    others = [table.headings.get(x, x) for x in table.columns if x != name]
+    cell = table.data[name][0].as_py().strip()
+    is_forms_own = bool(_FORMS_TIME.match(cell))
+    if not (others and (is_forms_own or (name in _TIMESTAMP and _SHEETS_TIME.match(cell)))):
         return False
-    if _FORMS_TIME.match(cell):
+    if len(set(others)) < len(others):
         return True
+    annotators = sum(bool(_ANNOTATOR.fullmatch(name)) for name in table.columns)
+    if annotators > 1 or any(map(_ITEM.fullmatch, table.columns)):
+        return False
     # A log has a timestamp too, but its columns have the names of variables.
-    are_questions = len(set(others)) < len(others) or any(
-        re.search(r"[\s?\d]|[^ -~]", x) for x in others
-    )
-    return first in _TIMESTAMP and bool(_SHEETS_TIME.match(cell)) and are_questions
+    is_first = name == table.columns[0] and table.headings.get(name) != "timestamp"
+    asking = r"[\s?\d]|[^ -~]" if is_first else r"\?"
+    are_questions = 2 * sum(bool(re.search(asking, x)) for x in others) >= len(others)
+    return is_forms_own or (are_questions and not {"text", "label"} & set(table.columns))

@@ -17,6 +17,7 @@ from manyvoices.importers.batch import (
     question_key,
     shortened,
 )
+from manyvoices.importers.options import BY_ANNOTATOR, BY_ITEM, LONG
 from manyvoices.importers.readings import AmbiguousFile, Reading
 from manyvoices.importers.same_items import content_of
 from manyvoices.importers.tools.options import with_chosen_questions
@@ -52,11 +53,14 @@ class Survey:
 
 def read_survey(survey: Survey, options: ImportOptions, feedback: ProgressReporter) -> ImportBatch:
     everything = [*survey.columns, *survey.embedded]
-    if len(options.annotators) > 1 or options.layout == "annotators":
+    if len(options.annotators) > 1 or options.layout == BY_ANNOTATOR:
         raise InputError(f"{survey.name}: is a survey, so each row is one person's.")
     named = [_column(survey, x) for x in options.annotators]
-    keys = [_column(survey, x) for x in filter(None, [options.item])]
-    chosen = [x for label in options.labels for x in columns_named(everything, label)]
+    # With a column for each item, `items` lists those columns.
+    by_column = options.layout == BY_ITEM
+    keys = [] if by_column else [_column(survey, x) for x in options.items]
+    chosen = [_column(survey, x) for x in options.items] if by_column else []
+    chosen += [x for label in options.labels for x in columns_named(everything, label)]
     # What previews and spam hold must not decide how the columns are read.
     given = {column: column.answers for column in everything}
     for column in everything:
@@ -68,12 +72,12 @@ def read_survey(survey: Survey, options: ImportOptions, feedback: ProgressReport
 
     if keys:
         _add_rows(batch, survey, people, keys, roles.answered())
-    elif options.layout == "long":
+    elif options.layout == LONG:
         raise InputError(f"{survey.name}: if each row is a judgement, name the item's column.")
     else:
         if not options.layout:
             _refuse_repeated_responses(survey, roles)
-        layout = SurveyLayout(survey.columns + survey.embedded, options.layout == "items")
+        layout = SurveyLayout(survey.columns + survey.embedded, by_column)
         questions = roles.questions(layout)
         items = [x for x in layout.items(questions) if roles.keeps(x)]
         _add_items(batch, survey, people, items, _named(questions, items, layout), feedback)
@@ -87,9 +91,8 @@ def read_survey(survey: Survey, options: ImportOptions, feedback: ProgressReport
 
     _add_attributes(batch, survey, people, roles.attributes())
     roles.add_notes(survey.name, feedback)
-    if options.labels and not chosen:
-        return _with_questions(batch, options.labels)
-    return batch
+    asked = [x for x in options.labels if not columns_named(everything, x)]
+    return _with_questions(batch, asked)
 
 
 def _add_attributes(
@@ -135,7 +138,7 @@ def _refuse_repeated_responses(survey: Survey, roles: SurveyRoles) -> None:
                 f"give --item {quoted(item.name, 200)} --annotator {quoted(identifier.name, 200)}",
                 {"items": [item.name], "annotators": [identifier.name]},
             ),
-            Reading("each column is an item", "give --layout items", {"layout": "items"}),
+            Reading("each column is an item", "give --layout items", {"layout": BY_ITEM}),
         )
 
 

@@ -49,6 +49,7 @@ class SurveyRoles:
         self._askings = Counter(template for template, _ in units)
         for column in (x for x in (*columns, *embedded) if x not in taken):
             self._place(column, column in embedded)
+        self._restore_items(columns)
         self._everywhere = Counter(x for column in columns for x in column.labels)
 
     def _place(self, column: SurveyColumn, is_embedded: bool) -> None:
@@ -65,6 +66,17 @@ class SurveyRoles:
             self._unused["other columns"].append(column)
         else:
             self._candidates.append(column)
+
+    def _restore_items(self, columns: Sequence[SurveyColumn]) -> None:
+        """Among sentences to be rated, "Are you a doctor?" is one more."""
+        candidates = set(self._candidates)
+        for n, column in enumerate(columns[2:-2], 2):
+            around = [*columns[n - 2 : n], *columns[n + 1 : n + 3]]
+            for aside in (self._traits, self.identifiers):
+                is_amid = column in aside and candidates.issuperset(around)
+                if is_amid and len(by_kind([x] for x in (column, *around))) == 1:
+                    aside.remove(column)
+                    self._candidates.append(column)
 
     def _set_aside(self, column: SurveyColumn) -> None:
         """A column in which everybody differs may identify them, and makes no groups."""

@@ -9,6 +9,7 @@ from manyvoices.files.bundles import Archive
 from manyvoices.files.datasets import is_table_file, tables_among
 from manyvoices.files.source import MAX_BYTES, Source
 from manyvoices.importers.batch import ImportBatch, ImportOptions, note_skipped
+from manyvoices.importers.tools.options import with_chosen_questions
 from manyvoices.progress import ProgressReporter
 
 FileReader = Callable[[Source, ImportOptions, ProgressReporter], ImportBatch | None]
@@ -32,7 +33,7 @@ def read_zip(
         file = replace(archive.read(path), name=f"{source.name}/{path}")
         if (room := room - len(file.content)) < 0:
             raise source.error(f"unpacks to more than {MAX_BYTES >> 20} MB.")
-        if batch := read(file, options, feedback):
+        if batch := read(file, replace(options, labels=()), feedback):
             batches.append((path, batch))
         else:
             others.append(path)
@@ -41,7 +42,7 @@ def read_zip(
     if not batches:
         return None
     note_skipped(feedback, source.name, "files", others)
-    return _joined(source.name, batches)
+    return with_chosen_questions(_joined(source.name, batches), options)
 
 
 def _joined(name: str, batches: list[tuple[str, ImportBatch]]) -> ImportBatch:

@@ -166,6 +166,51 @@ SAMPLES = {
             for n, tone in enumerate(["Glad", {"choices": ["Glad", "Sad"]}])
         ]
     ),
+    "qualtrics.csv": table(
+        "EndDate,Status,Finished,ResponseId,1_Q1_1,1_Q1_2,2_Q1_1,2_Q1_2,Q2",
+        [
+            [
+                "End",
+                "Type",
+                "Done",
+                "ID",
+                *(f"{x} - How? - {y}" for x in "ab" for y in "cd"),
+                "Age",
+            ],
+            [json.dumps({"ImportId": x}) for x in ("endDate", "status", "finished", "_recordId")]
+            + [json.dumps({"ImportId": f"{x}_QID1_{y}"}) for x in "12" for y in "12"]
+            + [json.dumps({"ImportId": "QID2_TEXT"})],
+            *(["2025-01-31 10:00:00", n // 2, n % 2, f"R_{n}", 1, n, 3, -99, 30] for n in range(3)),
+        ],
+    ),
+    "form.csv": table(
+        "Timestamp,Username,Faults,How? [a],Faults,How? [a],Why?",
+        [["2025/01/31 3:04:05 PM GMT+1", f"{x}@x.example", "a;b", 1, "a", 2, x] for x in "pq"],
+    ),
+    "prodigy.jsonl": lines(
+        *(
+            {"text": "a cat", "_input_hash": n, "_task_hash": n, "answer": "accept"} | task
+            for n, task in enumerate(
+                [
+                    {"label": "Pet", "_session_id": "ana", "_timestamp": 1707211049},
+                    {"options": [{"id": "a", "text": "A"}], "accept": ["a"], "meta": {"n": 1}},
+                    {"spans": [{"start": 2, "end": 5, "label": "Pet"}], "_view_id": "ner_manual"},
+                ]
+            )
+        )
+    ),
+    "doccano.zip": zipped(
+        {
+            f"{user}.jsonl": lines(
+                {"id": 1, "text": "a cat", "cats": [user], "entities": [[2, 5, "Pet"]]}
+            )
+            for user in ("ana", "bo")
+        }
+    ),
+    "potato.csv": table(
+        "user,instance_id,displayed_text,ok:::yes,fun:::scale_2,span_annotation:::Pet",
+        [[x, 1, "a cat", 1, 2, [MARK | {"annotation": "Pet"}]] for x in "pq"],
+    ),
     "lewidi.json": lines(
         {
             "1": {"text": '{"first": "Hi"}', "annotators": "Ann1,Ann2", "annotations": "0,1"}

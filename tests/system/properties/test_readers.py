@@ -77,6 +77,7 @@ STUDY_COMMANDS = [
         for x in (
             *("timed.csv people.csv", "wide.csv", "sets.csv", "mturk.csv", "lewidi.json"),
             *("studio.json", "studio-min.json", "protoqa.jsonl regrouped.jsonl", "gold.m2"),
+            *("qualtrics.csv", "form.csv", "prodigy.jsonl", "doccano.zip", "potato.csv"),
             *("rain.pyr rain.s.pan", "references.csv units.csv summaries.csv present.csv"),
         )
     ),

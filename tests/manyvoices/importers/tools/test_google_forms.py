@@ -60,6 +60,11 @@ def test_an_address_is_the_persons_outside_id_and_a_quizs_points_are_left_out(re
     assert not batch.attributes
 
 
+def test_a_column_that_was_put_before_the_time_changes_nothing(read):
+    batch = read([["Notes", "Timestamp", *CLIPS], ["", "3/14/2025 15:04:05", "A", "B"]])
+    assert [x.time.day for x in batch.judgements] == [14, 14]
+
+
 @pytest.mark.parametrize("separator", [";", ", "])
 def test_checkboxes_are_sets(read, separator):
     cells = [("Slow", separator.join(["Slow", "Loud"]), "Yes, a lot"), ("Loud", "", "Yes, a bit")]

@@ -73,6 +73,7 @@ def test_every_download_gives_the_same_judgements_and_nobodys_name(read, save):
 def test_a_file_with_only_its_tags_is_read_unless_it_was_reshaped(read):
     rows = export(CLEAR, ["1", "2"], ["3", "4"])
     assert len(read([rows[0], *rows[3:]]).judgements) == 4
+    assert list(read(rows[2:]).items) == ["QID1", "QID2"]
     assert read([rows[0], rows[3], rows[3]]) is None
 
 

@@ -41,6 +41,7 @@ BOTH = (3, {"Fluency": 3, "Adequacy": 3})
         (TEXTS, (3, {"label": 3})),
         ([f"How good is it? [{x}]" for x in TEXTS], (3, {"How good is it?": 3})),
         (["Fluency", "Adequacy"] * 3, BOTH),
+        (["Fluency", "Tone [Row 1]"] * 2, (2, {"Fluency": 2, "Tone [Row 1]": 2})),
         (["流暢さ", "妥当性", "一貫性"] * 2, (2, {"流暢さ": 2, "妥当性": 2, "一貫性": 2})),
         ([f"{n}. {x}" for n, x in enumerate(["Fluency", "Adequacy"] * 3, 1)], BOTH),
         ([f"{text} [{x}]" for text in TEXTS for x in ("Fluency", "Adequacy")], BOTH),
@@ -59,6 +60,7 @@ BOTH = (3, {"Fluency": 3, "Adequacy": 3})
             [f"{x} [System {y}]" for _ in TEXTS for x in ("Fluency", "Adequacy") for y in "AB"],
             (6, {"Fluency": 6, "Adequacy": 6}),
         ),
+        ([*TEXTS, "Are you a doctor?", "Some more.", "The last."], (6, {"label": 6})),
         (["Clip 1", "Clpi 2", "Clip 3", "Clip 4"], (4, {"label": 4})),
         ([*TEXTS, "A filler.", "Some more.", "A filler."], (6, {"label": 6})),
     ],
@@ -123,5 +125,4 @@ def test_a_form_that_is_filled_in_for_each_item_asks(form):
     columns = [("Your name", "aabb"), ("Which essay?", "xyxy"), ("How good?", "1112")]
     with pytest.raises(AmbiguousFile, match=r"the item that 'Which essay\?' names"):
         form(*columns)
-    batch = form(*columns, items=["Which essay?"], annotators=["Your name"])
-    assert batch.said[1] == ("y", "a", {"How good?": "1"})
+    assert form(*columns, items=["Which essay?"]) is None
