@@ -9,6 +9,7 @@ from django import forms
 
 from annotation.importers.annotators import IsErased
 from annotation.importers.plan import ImportPlan
+from annotation.models import Stage
 from manyvoices.files.json_records import JsonRecord
 from manyvoices.files.source import Source
 from manyvoices.importers.batch import ImportOptions
@@ -39,6 +40,9 @@ class Importer(ABC, Generic[Contents]):
     stage_field: ClassVar[str] = "stage"
     # Its own text options. Each needs an argument of the command and a field of the same name.
     parameter_names: ClassVar[Sequence[str]] = ()
+    # Set this to get, as `ImportBatch`es, the plain tables and the tools' exports that are meant
+    # for one of its stages. They would otherwise go to a form.
+    takes_labels: ClassVar[bool] = False
 
     def __init__(
         self, study_key: str, parameters: Mapping[str, str], feedback: ProgressReporter
@@ -70,6 +74,10 @@ class Importer(ABC, Generic[Contents]):
     def read_companion_table(self, table: Table, options: ImportOptions) -> Contents | None:
         """Offers a table that nobody recognised again, if it came with a file of this importer."""
         return None
+
+    def table_options(self, table: Table, options: ImportOptions, stage: Stage) -> ImportOptions:
+        """With `takes_labels`, adds to the user's options what the stage shows of a plain table."""
+        return options
 
     @abstractmethod
     def count_answers(self, contents: Contents) -> int: ...

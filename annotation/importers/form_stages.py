@@ -25,7 +25,7 @@ def plan_batches(
 ) -> None:
     if not (batches := [x for x in batches if x.judgements or x.retracted]):
         return
-    stage = find_form_stage(plan.study_key, stage_key)
+    stage = find_stage(plan.study_key, stage_key, "form", "labels")
     if stage:
         planned = plan.existing_stage(stage)
     elif any(batch.judgements for batch in batches):
@@ -96,13 +96,14 @@ def _settings_for_all(
     return settings
 
 
-def find_form_stage(study: str, key: str | None) -> Stage | None:
+def find_stage(study: str, key: str | None, type_: str, contents: str) -> Stage | None:
+    """The stage with that key, or else the only one of the type. The file has `contents`."""
     existing = Stage.objects.filter(study__key=study)
-    found = list(existing.filter(key=key) if key else existing.filter(type="form"))
+    found = list(existing.filter(key=key) if key else existing.filter(type=type_))
     if len(found) > 1:
         raise InputError(f"say with --stage which stage is meant: {listed(x.key for x in found)}.")
-    if found and found[0].type != "form":
-        raise InputError(f"the file has labels, but {key!r} is a {found[0].type} stage.")
+    if found and found[0].type != type_:
+        raise InputError(f"the file has {contents}, but {key!r} is a {found[0].type} stage.")
     return found[0] if found else None
 
 

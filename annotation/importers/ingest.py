@@ -9,6 +9,7 @@ from typing import Any
 from annotation.importers.annotators import erased_people
 from annotation.importers.base import Importer
 from annotation.importers.builtin import BUILT_IN, FormImporter
+from annotation.importers.form_stages import find_stage
 from annotation.importers.plan import CHANGED_ANSWERS, ImportPlan
 from annotation.importers.write import write_plan
 from annotation.models import Stage
@@ -83,7 +84,7 @@ def ingest(
     """Writes all of the files or none, and creates the study if need be."""
     for key in filter(None, (study_key, stage_key)):
         check_key(key)
-    read = _read(recognise(files, study_key, parameters, feedback), study_key, feedback)
+    read = _read(recognise(files, study_key, stage_key, parameters, feedback), study_key, feedback)
     with active_study_lock(study_key), infrequent_gc():
         if Annotator.objects.filter(study__key=study_key, kind=Annotator.Kind.SIMULATED).exists():
             cause = f"{study_key} has simulated judgements. Bring this into another study."
@@ -105,12 +106,16 @@ def plan_import(
 ) -> ImportPlan:
     """Works out what `ingest` would do, and writes nothing. See the plan's `counts`."""
     unused = ProgressReporter()
-    read = _read(recognise(files, study_key, parameters, unused), study_key, unused)
+    read = _read(recognise(files, study_key, stage_key, parameters, unused), study_key, unused)
     return _plan(read, study_key, stage_key, parameters, unused)
 
 
 def recognise(
-    files: Files, study_key: str, parameters: Mapping[str, str], feedback: ProgressReporter
+    files: Files,
+    study_key: str,
+    stage_key: str | None,
+    parameters: Mapping[str, str],
+    feedback: ProgressReporter,
 ) -> list[RecognisedFile]:
     """Finds each file's importer. Plain tables are left unread, so that a page can preview them."""
     importers = [cls(study_key, parameters, feedback) for cls in importer_classes()]
@@ -122,7 +127,29 @@ def recognise(
         for file in (file for file in found if file.is_plain_table):
             if (contents := importer.read_companion_table(file.contents, file.options)) is not None:
                 file.importer, file.contents = importer, contents
-    return _with_parts_joined(found)
+    found = _with_parts_joined(found)
+    if labels := [file for file in found if type(file.importer) in BUILT_IN]:
+        _send_to_stage(labels, importers, study_key, stage_key)
+    return found
+
+
+def _send_to_stage(
+    files: list[RecognisedFile],
+    importers: Sequence[Importer[Any]],
+    study_key: str,
+    stage_key: str | None,
+) -> None:
+    """Hands what the core reads to a method, if its stage is named or the study has no form."""
+    stages = Stage.objects.filter(study__key=study_key)
+    stages = stages.filter(key=stage_key) if stage_key else stages
+    takers = {type_: x for x in importers if x.takes_labels for type_ in x.stage_types}
+    if stages.filter(type="form").exists() or not (found := stages.filter(type__in=takers).first()):
+        return
+    stage = find_stage(study_key, stage_key, found.type, "labels") or found
+    for file in files:
+        file.importer = takers[stage.type]
+        if isinstance(file.contents, Table):
+            file.options = file.importer.table_options(file.contents, file.options, stage)
 
 
 def _with_parts_joined(files: list[RecognisedFile]) -> list[RecognisedFile]:

@@ -1,18 +1,38 @@
 """Works out which of a file's items a stage does not have yet. Writes nothing."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Protocol
 
-from annotation.importers.form_fit import OTHER_STAGE, FittedBatch
+from annotation.importers.form_fit import OTHER_STAGE
 from annotation.importers.plan import PlannedStage
 from annotation.models import Item
 from annotation.stages.items import active_items
+from annotation.tasktypes.base import TaskType
 from manyvoices.errors import listed, quoted, refuse
-from manyvoices.importers.batch import MAX_ID, ImportBatch, note_skipped, shortened
+from manyvoices.importers.batch import (
+    MAX_ID,
+    ImportBatch,
+    ImportedJudgement,
+    note_skipped,
+    shortened,
+)
 from manyvoices.importers.same_items import adopt_known_keys
 from manyvoices.progress import ProgressReporter
-from manyvoices.records import ItemRecord
+from manyvoices.records import JSON, ItemRecord
 from manyvoices.text.strings import counted
+
+
+class Fitted(Protocol):
+    """A file's judgements with their stored answers, and its items, for a type of task."""
+
+    @property
+    def form(self) -> TaskType: ...
+
+    @property
+    def judgements(self) -> list[tuple[ImportedJudgement, JSON]]: ...
+
+    @property
+    def items(self) -> dict[str, dict[str, str]]: ...
 
 
 def find_known_items(planned: PlannedStage, batch: ImportBatch, feedback: ProgressReporter) -> None:
@@ -30,7 +50,7 @@ def find_known_items(planned: PlannedStage, batch: ImportBatch, feedback: Progre
 def new_items(
     planned: PlannedStage,
     batch: ImportBatch,
-    fitted: FittedBatch,
+    fitted: Fitted,
     grow: bool,
     feedback: ProgressReporter,
 ) -> list[ItemRecord]:
@@ -70,7 +90,7 @@ def new_items(
     return new
 
 
-def _keep_splits_apart(fitted: FittedBatch, known: Mapping[str, Any]) -> None:
+def _keep_splits_apart(fitted: Fitted, known: Mapping[str, Any]) -> None:
     """Each split of a data set may number its items from 1, so a later one gets ids like dev-1."""
     renamed = {
         key: shortened(f"{split}-{key}", MAX_ID)

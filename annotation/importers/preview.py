@@ -1,6 +1,7 @@
 """A plain table's columns as a lead sees them, with the roles that they are to confirm."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from annotation.importers.form_fit import known_question
 from manyvoices.errors import InputError
@@ -18,11 +19,13 @@ MAX_COLUMNS = 900
 
 
 class Preview:
-    def __init__(self, table: Table, prefix: str, settings: JSON | None) -> None:
-        """`settings` are those of the stage that the table is to join."""
+    def __init__(
+        self, table: Table, prefix: str, settings: JSON | None, hints: ImportOptions
+    ) -> None:
+        """`settings` are those of the form that it is to join, and `hints` what a stage shows."""
         self.table, self.prefix, self.level = table, prefix, ""
-        self.guess = guess = understand(table, ImportOptions(), ProgressReporter())
-        self.table = guess.table
+        self.guess = guess = understand(table, hints, ProgressReporter())
+        self.table, self.hints = guess.table, hints
         if len(table.columns) > MAX_COLUMNS:
             cause = f"has over {MAX_COLUMNS} columns. Bring it in with the command `ingest`."
             raise InputError(f"{table.name}: {cause}")
@@ -51,6 +54,8 @@ class Preview:
     def confirm(self, sent: Mapping[str, object]) -> ImportOptions:
         for field, name, role, _ in self.columns:
             self.roles[name] = str(sent[field]) if sent.get(field) in (*ROLES, *KINDS) else role
+        if self.hints and self.roles == self.guess.roles:
+            return replace(self.hints, previewed=True)
         level = str(sent.get(f"{self.prefix}-level"))
         self.level = level if level in LEVELS and ANNOTATOR_LABELS in self.roles.values() else ""
         # A kind that was left as guessed is read as leniently as the command reads it.

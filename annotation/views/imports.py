@@ -89,12 +89,19 @@ def _preview_or_start(request: HttpRequest, form: forms.Form, study: Study | Non
         sources = read_received(values["upload"], suffixes)
 
     key, parameters = study.key if study else "", parameters_in(values)
-    found = recognise([(x, ImportOptions()) for x in sources], key, parameters, ProgressReporter())
+    found = recognise(
+        [(x, ImportOptions()) for x in sources],
+        key,
+        values.get("stage") or None,
+        parameters,
+        ProgressReporter(),
+    )
     stage_fields = {file.importer.stage_field for file in found}
     stage_key = values.get(stage_fields.pop() if len(stage_fields) == 1 else "stage") or None
     stage = Stage.objects.filter(study=study, key=stage_key, type="form").first()
+    settings = stage.protocol.settings if stage else None
     previews = {
-        number: Preview(file.contents, f"role-{number}", stage.protocol.settings if stage else None)
+        number: Preview(file.contents, f"role-{number}", settings, file.options)
         for number, file in enumerate(found)
         if file.is_plain_table
     }

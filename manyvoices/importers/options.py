@@ -46,6 +46,8 @@ class ImportOptions:
     kinds: Mapping[str, str] = field(default_factory=dict)
     orders: Mapping[str, Sequence[str]] = field(default_factory=dict)
     scales: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    # Values for the options that an importer declares itself, from the reading that a lead chose.
+    parameters: Mapping[str, str] = field(default_factory=dict)
     # True if a lead has seen the guesses in a preview, so that no note repeats them.
     previewed: bool = False
 

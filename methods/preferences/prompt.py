@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from annotation.tasktypes.prompting import STRING, Prompter, as_json, field_parts, record_of
 from manyvoices.errors import InputError
 from manyvoices.records import JSON, ItemRecord
+from manyvoices.scoring.preferences.samples import NO_TEXT
 
 if TYPE_CHECKING:
     from methods.preferences.tasks.pairwise import PairLayout, PairwiseTask, StoredChoices  # noqa: F401
@@ -34,6 +35,8 @@ class PairwisePrompter(Prompter["PairwiseTask"]):
         return record_of({"reason": STRING, "choices": choices})
 
     def parts(self, shown: JSON) -> Iterator[str | JSON]:
+        if shown["left"].get("text") == NO_TEXT:
+            raise InputError("a model cannot judge pairs whose texts were not imported.")
         named = [
             shown[x] | {"label": x.capitalize()} for x in ("input", "left", "right") if shown[x]
         ]

@@ -6,6 +6,7 @@ METHOD = AnnotationMethod(
     analyses={"codebook": "methods.codebooks.report.analysis:analyse_codebook"},
     classifiers={"codebook": "methods.codebooks.classifier.run:label"},
     simulations={"codebook": "methods.codebooks.simulation:simulate"},
+    importers=["methods.codebooks.importers:CodebookImporter"],
     exporters=["methods.codebooks.exporters:export_files"],
     paper="methods.codebooks.paper:PAPER",
     recipes=[Recipe("codebook", "Codebook coding", ASK)],

@@ -43,7 +43,8 @@ class Battle(NamedTuple):
 class ImportedVote(ImportedJudgement):
     """Its `values` have "left", "right", "tie" or "both_bad" for each criterion.
 
-    The criterion is "" if the file does not name it. `item` is empty until a stage is chosen.
+    The criterion is "" if the file does not name it. `item` becomes a pair's key once a stage is
+    chosen. Until then it is equal for votes on the same input and systems.
     """
 
     battle: Battle
@@ -72,11 +73,15 @@ def vote_batch(
 
 def _without_answers(votes: VoteTable, dates: str) -> list[ImportedVote]:
     columns = _cells(votes, votes.columns.annotator), _times(votes, dates), votes.by_model.tolist()
-    return [
+    imported = []
+    for n, (battle, name, time, by_model) in enumerate(zip(_battles(votes), *columns, strict=True)):
+        place = votes.place(n)
+        topic = f"{votes.table.name} {place}" if battle.input_id == NO_INPUT else battle.input_id
+        item = "\n".join([topic, *sorted(battle.systems)])
         # A model's vote needs a name, or it would count as an unnamed person's.
-        ImportedVote(votes.place(n), "", name or "model" * by_model, {}, time, by_model, battle=x)
-        for n, (x, name, time, by_model) in enumerate(zip(_battles(votes), *columns, strict=True))
-    ]
+        voter = name or ("model" if by_model else "")
+        imported.append(ImportedVote(place, item, voter, {}, time, by_model, battle=battle))
+    return imported
 
 
 def _battles(votes: VoteTable) -> list[Battle]:

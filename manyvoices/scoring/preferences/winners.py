@@ -1,6 +1,7 @@
 """Reads who won each vote, however the table writes it: as a side, a number or a system's name."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from enum import IntEnum
@@ -50,7 +51,16 @@ _NUMBERINGS = (
     *(("1", "2", "0"), ("0", "1", "2"), ("1", "2", "3"), ("1", "3", "2"), ("1", "2", "1.5")),
     *(("true", "false"), ("false", "true")),
 )
-_AS_NAMES = Reading("they are names", f"give --winner-codes {NAMES}", {"winner_codes": [NAMES]})
+
+
+def _reading(condition: str, codes: Sequence[str]) -> Reading:
+    typed = shlex.join(codes)
+    return Reading(
+        condition, f"give --winner-codes {typed}", {"parameters": {"winner_codes": typed}}
+    )
+
+
+_AS_NAMES = _reading("they are names", [NAMES])
 
 
 def read_flags(table: Table, column: str) -> NDArray[np.int8]:
@@ -150,7 +160,7 @@ class WinnerColumn:
             raise AmbiguousFile(
                 self.file,
                 f"the winners are {listed(sorted(used))}, which does not say which side won.",
-                *map(self._reading, sorted(readings)),
+                *map(self._as_sides, sorted(readings)),
                 *others,
             )
 
@@ -161,17 +171,13 @@ class WinnerColumn:
             self.file,
             f"the winners {listed(codes)} may be systems' names, or may stand for the two sides.",
             _AS_NAMES,
-            self._reading(codes),
+            self._as_sides(codes),
         )
 
-    def _reading(self, codes: Sequence[str]) -> Reading:
+    def _as_sides(self, codes: Sequence[str]) -> Reading:
         tie = f", and {codes[2]} a tie" if len(codes) > 2 else ""
-        return Reading(
-            f"{codes[0]} is a win for {quoted(self.columns.left)} and {codes[1]} for "
-            f"{quoted(self.columns.right)}{tie}",
-            f"give --winner-codes {' '.join(codes)}",
-            {"winner_codes": list(codes)},
-        )
+        left, right = map(quoted, (self.columns.left, self.columns.right))
+        return _reading(f"{codes[0]} is a win for {left} and {codes[1]} for {right}{tie}", codes)
 
 
 def _plain(cell: str) -> str:

@@ -4,6 +4,7 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import count
 from typing import NamedTuple
 
 from manyvoices.records import ItemRecord
@@ -92,6 +93,26 @@ class HeldVotes:
                     del self._waiting[each][held]
                 return held.pair
         return None
+
+
+def alike_by_chance(votes: Sequence[MatchedVote], held: Sequence[HeldVote]) -> list[MatchedVote]:
+    """The votes that were found with nothing to go by but their systems, voter and winner.
+
+    Any two batches share many of those. So there is doubt, unless the file has just the earlier
+    votes, or one of the two has all of the other's in a row.
+    """
+    bare = [x for x in votes if x.match.input_id == NO_INPUT and not (x.time or x.by_model)]
+    if not (found := [vote for vote in bare if vote.pair]):
+        return []
+    numbers = defaultdict[Hashable, int](count().__next__)
+
+    def in_a_row(own: Iterable[HeldVote]) -> list[str]:
+        return [f"<{numbers[_search_keys(x)[_Signs(answer=True, time=False)]]}>" for x in own]
+
+    ours = in_a_row(vote.held_by(vote.new_pair()) for vote in bare)
+    theirs = in_a_row(x for x in held if x.pair.private["input_id"] == NO_INPUT)
+    shorter, longer = map("".join, sorted([ours, theirs], key=len))
+    return [] if shorter in longer or sorted(ours) == sorted(theirs) else found
 
 
 def _search_keys(vote: HeldVote) -> dict[_Signs, Hashable]:

@@ -85,8 +85,9 @@ class VoteImporter(FormImporter):
         plan_votes(files, stage_key, self.parameters.get("criterion", ""), plan, self.feedback)
 
     def _vote_options(self, options: ImportOptions) -> VoteOptions:
+        given = {**self.parameters, **options.parameters}
         left, right, winner, codes = (
-            self.parameters.get(name, "") for name in ("left", "right", "winner", "winner_codes")
+            given.get(name, "") for name in ("left", "right", "winner", "winner_codes")
         )
         try:
             words = shlex.split(codes)

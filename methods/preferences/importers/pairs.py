@@ -13,7 +13,12 @@ from annotation.models import Item, Judgement, Stage
 from manyvoices.records import ItemRecord
 from manyvoices.scoring.preferences.samples import NO_INPUT
 from manyvoices.text.strings import digest
-from methods.preferences.importers.held_votes import HeldVote, HeldVotes, MatchedVote
+from methods.preferences.importers.held_votes import (
+    HeldVote,
+    HeldVotes,
+    MatchedVote,
+    alike_by_chance,
+)
 from methods.preferences.tasks.pair_items import (
     only_holds_votes,
     pair_identity,
@@ -60,14 +65,23 @@ class PairChooser:
         self._held.append(vote)
         self._judged.add((vote.pair.key, vote.voter))
 
-    def place(self, votes: Sequence[MatchedVote]) -> None:
-        """Sets the pair of each vote of one file. A model's stays None if no person voted on it."""
+    def place(self, votes: Sequence[MatchedVote], are_further: bool) -> int:
+        """Sets the pair of each vote of one file. A model's stays None if no person voted on it.
+
+        Returns how many may equal earlier votes by chance. `are_further` says that they do.
+        """
         # A vote that the stage has keeps its pair, even if the outputs or criteria have changed.
         HeldVotes(self._held).give_pairs(votes)
+        doubtful = alike_by_chance(
+            votes, [x for x in self._held if x.pair.key not in self.set_aside]
+        )
+        for vote in doubtful if are_further else ():
+            vote.pair = None
         for vote in sorted((x for x in votes if x.pair is None), key=lambda x: x.by_model):
             if pair := self._free_pair(vote):
                 vote.pair = pair
                 self._hold(vote.held_by(pair))
+        return len(doubtful)
 
     def _free_pair(self, vote: MatchedVote) -> ItemRecord | None:
         match, made = vote.match, vote.new_pair()

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import cast
 
 from annotation.importers.annotators import name_of
-from annotation.importers.form_stages import INSTRUCTIONS, made_by_import
-from annotation.importers.plan import ImportPlan, PlannedStage
+from annotation.importers.form_stages import find_stage
+from annotation.importers.plan import ChangedAnswers, ImportPlan, PlannedStage
 from annotation.importers.updates import JudgementPlanner
 from annotation.models import Lease, Stage
+from annotation.stages.imported_answers import INSTRUCTIONS, made_by_import
 from manyvoices.errors import InputError, listed, quoted, refuse
 from manyvoices.importers.batch import ImportBatch, note_skipped, question_key
 from manyvoices.progress import ProgressReporter
@@ -29,7 +30,7 @@ def plan_votes(
     feedback: ProgressReporter,
 ) -> None:
     """`criterion` is that of the votes whose file names none, and may be empty."""
-    stage = _find_stage(plan, stage_key)
+    stage = find_stage(plan.study_key, stage_key, "pairwise", "votes on pairs")
     source = stage.source if stage else _unpaired_outputs(plan)
     # A table of outputs that a lead has filled must already have all that the votes are on.
     is_open_ended = source is None or not source.items.exists() or made_by_import(source)
@@ -58,16 +59,6 @@ def plan_votes(
         raise InputError(f"{batches[0].name}: holds no votes by people.")
     if made_by_import(stage) and planned.has_changes:
         _extend_stage(planned, settings, planner)
-
-
-def _find_stage(plan: ImportPlan, key: str | None) -> Stage | None:
-    existing = Stage.objects.filter(study=plan.study)
-    found = list(existing.filter(key=key) if key else existing.filter(type="pairwise"))
-    if len(found) > 1:
-        raise InputError(f"say with --stage which stage is meant: {listed(x.key for x in found)}.")
-    if found and found[0].type != "pairwise":
-        raise InputError(f"the file has votes on pairs, but {key!r} is a {found[0].type} stage.")
-    return found[0] if found else None
 
 
 def _unpaired_outputs(plan: ImportPlan) -> Stage | None:
@@ -139,7 +130,15 @@ def _plan_file(
         votes.append((vote, MatchedVote(match, voter, vote.by_model, choices, vote.time)))
     refuse(list(problems.values()))
 
-    chooser.place([matched for _, matched in votes])
+    choice = planner.plan.changed_answers
+    doubtful = chooser.place([matched for _, matched in votes], choice == ChangedAnswers.REPEAT)
+    planner.plan.counts.changed += doubtful
+    if doubtful and not choice:
+        planner.plan.questions.append(
+            f"{batch.name}: has no prompts or times, and {doubtful:,} of its votes equal earlier "
+            "ones. If they are further votes, call it a second sitting, and all will count. With "
+            "any other choice, those are taken for copies."
+        )
     answers, unpaired, apart = [], [], 0
     for vote, matched in votes:
         if (pair := matched.pair) is None:

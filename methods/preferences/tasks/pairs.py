@@ -59,6 +59,10 @@ class SystemPool(SamplePool):
 
     def items(self, begun: Sequence[ItemRecord], votes: Votes) -> list[ItemRecord]:
         """Returns the pairs that nobody has begun: all of them, or the next adaptive round."""
+        if not self.systems and any(entry.textless for entry in self.inputs.values()):
+            raise InputError(
+                "the votes came without the outputs' texts. Add those as outputs first."
+            )
         if not self.pairs:
             raise InputError(
                 f"a pair needs two systems, and there is only {listed(self.systems) or 'none'}."

@@ -150,8 +150,11 @@ def test_texts_choose_among_samples_and_a_vote_without_them_fills_no_place(make,
 def test_outputs_with_no_texts_are_never_shown_to_anybody(ingest, run):
     ingest(battles())
     stage = Stage.objects.get(key="pairs")
-    with pytest.raises(InputError, match="two systems"):
+    with pytest.raises(InputError, match="without the outputs' texts"):
         run("advance", "study", "pairs")
+    pair, task = active_items(stage).first().record, stage.task_type
+    with pytest.raises(InputError, match="a model cannot judge"):
+        task.prompter().parts(task.show(pair.fields, {"left": "a"}))
     Stage.objects.update(state="open")
     stage.refresh_from_db()
     assert Person(stage, "new").post()["state"] != "task"
@@ -200,6 +203,18 @@ def test_a_corrected_vote_replaces_the_first(ingest, run):
     ingest(f"{HEADER}\n{rows}")
     assert "corrected 1 judgement" in ingest(f"{HEADER}\n{rows.replace('left', 'right', 1)}").err
     assert report(run).result("left_share")["value"] == 0.75
+
+
+def test_a_batch_that_may_equal_another_by_chance_is_asked_about(ingest, run):
+    def batch(*winners):
+        return "left,right,winner\n" + "".join(f"alpha,beta,{x}\n" for x in winners)
+
+    ingest(first := batch("left", "left", "right", "tie"))
+    with pytest.raises(InputError, match="3 of its votes equal earlier ones"):
+        ingest(second := batch("right", "left", "right", "left"))
+    for table in (second, second, first):
+        ingest(table, "--changed-answers", "repeat")
+        assert votes_of(run, "alpha") == 8
 
 
 def test_what_a_lead_took_out_stays_out(ingest, run):

@@ -32,6 +32,10 @@ def scores(data, **options):
     return read(data, **options)[0].votes().score.tolist()
 
 
+def chosen(reading):
+    return reading.options["parameters"]["winner_codes"].split()
+
+
 def chat(*texts):
     return [{"role": ("user", "assistant")[n % 2], "content": x} for n, x in enumerate(texts)]
 
@@ -66,7 +70,7 @@ def test_winners_are_read_as_people_write_them(winners):
 def test_numbers_that_fit_two_readings_are_asked_about(winners, readings):
     with pytest.raises(AmbiguousFile) as asked:
         read(table := with_winners(winners))
-    offered = {x.remedy: scores(table, **x.options) for x in asked.value.readings}
+    offered = {x.remedy: scores(table, winner_codes=chosen(x)) for x in asked.value.readings}
     assert offered == {f"give --winner-codes {codes}": x for codes, x in readings.items()}
 
 
@@ -76,7 +80,10 @@ def test_letters_are_names_or_sides_by_the_whole_column():
     assert scores(with_winners("A|A|A", pairs)) == [1, 1, 1]
     with pytest.raises(AmbiguousFile, match="may be systems' names") as asked:
         read(table := with_winners("A|A|B", pairs))
-    assert [scores(table, **x.options) for x in asked.value.readings] == [[1, 0, 0], [1, 1, 0]]
+    assert [scores(table, winner_codes=chosen(x)) for x in asked.value.readings] == [
+        [1, 0, 0],
+        [1, 1, 0],
+    ]
     with pytest.raises(InputError, match="row 4: the winner is 'A'"):
         read(with_winners("A|A|A|C", [*pairs, ("A", "C")]))
 
