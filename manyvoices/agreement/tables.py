@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from manyvoices.agreement.exports import only_question, question_in, reconcile
 from manyvoices.agreement.label_codes import LabelCoder
@@ -37,6 +38,19 @@ def read_judgements(
     feedback: ProgressReporter,
     count_repeats: bool = False,
     suggest_level: bool = True,
+) -> CodedVariable:
+    coded = _read(sources, options, feedback, count_repeats, suggest_level)
+    # Arrow keeps the memory of the tables for itself, where NumPy could not use it.
+    pa.default_memory_pool().release_unused()
+    return coded
+
+
+def _read(
+    sources: Sequence[Source],
+    options: ImportOptions,
+    feedback: ProgressReporter,
+    count_repeats: bool,
+    suggest_level: bool,
 ) -> CodedVariable:
     batches, tables = _recognise(sources, options, feedback)
     if options.level == "span" and tables:

@@ -65,6 +65,7 @@ def aggregate(
     coded = read_judgements(sources, reading, feedback, options["repeats"] == "all", False)
     if not len(coded.codes.unit):
         raise sources[0].error("holds no labels.")
+    del sources  # A large file's bytes would stay in memory while the model is fitted.
     if gold is not None:
         items, source = coded.codes.items, Source.of(gold, "gold")
         known = read_gold(source, items, options["item"], coded.name, feedback)

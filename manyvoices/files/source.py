@@ -111,6 +111,7 @@ class Source:
             content = self.content.decode(self.encoding).encode()
         except UnicodeError as error:
             raise self.error(f"is not a text file, or is damaged: {error}.") from None
+        content = self.content if content == self.content else content  # One copy is enough.
         if (at := content.find(b"\0")) >= 0:
             line = content.count(b"\n", 0, at) + 1
             raise self.error("is not a text file: it holds NUL characters.", f"line {line}")

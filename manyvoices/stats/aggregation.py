@@ -71,7 +71,7 @@ def aggregate(
     """
     if method not in METHODS:
         raise InputError(f"There is no method {quoted(method)}. {suggestion(method, METHODS)}")
-    item, annotator, label = (np.asarray(x, dtype=np.intp) for x in (item, annotator, label))
+    item, annotator, label = map(np.asarray, (item, annotator, label))
     if not len(item):
         raise InputError("There are no judgements to aggregate.")
     items = int(item.max()) + 1

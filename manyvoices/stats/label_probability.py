@@ -50,6 +50,7 @@ def calibrated(votes: VoteCounts, posterior: Floats) -> tuple[Floats, float]:
         chance = confusions.chance_of_answers(truth)
         chances[truth] = chance[sampled]
         evidence[truth] = np.bincount(confusions.item, confusions.count * np.log(chance))
+        del chance  # It is as long as the judgements, and so is the next one.
 
     item = confusions.item[sampled]
     correlation = _correlation(
@@ -72,19 +73,17 @@ class _Confusions:
     """Leave-one-out confusion rates, with an entry for each item, annotator and answer."""
 
     def __init__(self, votes: VoteCounts, posterior: Floats) -> None:
-        entries = votes.counts.tocoo()
         self.votes, self.posterior = votes, posterior
-        self.response, self.count = entries.col.astype(np.intp), entries.data
-        self.item, self.answer = votes.item[entries.row], votes.answer[self.response]
+        self.response, self.count = votes.counts.indices, votes.counts.data
+        self.item = np.repeat(votes.item, np.diff(votes.counts.indptr))
         self.annotator = votes.annotator[self.response]
 
-        right = self.count * posterior[self.item, self.answer]
+        right = self.count * posterior[self.item, votes.answer[self.response]]
         self.overall_accuracy = (right.sum() + 2 / votes.labels) / (self.count.sum() + 2)
         assumed = _ACCURACY_PRIOR * self.overall_accuracy
         self.accuracy = (_of_others(self.annotator, right) + assumed) / (
             _of_others(self.annotator, self.count) + _ACCURACY_PRIOR
         )
-        self.mistake = (1 - self.accuracy) / (votes.labels - 1)
 
     def chance_of_answers(self, truth: int) -> Floats:
         """Returns the chance of each judgement if `truth` were the label of its item.
@@ -93,14 +92,20 @@ class _Confusions:
         judgements for each label.
         """
         weight, prior = self.count * self.posterior[:, truth][self.item], 2 * self.votes.labels
-        expected = np.where(self.answer == truth, self.accuracy, self.mistake)
-        same_answer = _of_others(self.response, weight) + prior * expected
-        return np.asarray(same_answer / (_of_others(self.annotator, weight) + prior))
+        # The arrays are as long as the judgements, so they are changed in place.
+        chance = (1 - self.accuracy) / (self.votes.labels - 1)
+        np.copyto(chance, self.accuracy, where=(self.votes.answer == truth)[self.response])
+        chance *= prior
+        chance += _of_others(self.response, weight)
+        chance /= _of_others(self.annotator, weight) + prior
+        return np.asarray(chance)
 
 
 def _of_others(group: Indices, values: Floats) -> Floats:
     """Returns, for each entry, the sum over the other entries of its group."""
-    return np.asarray(np.bincount(group, values)[group] - values)
+    sums = np.bincount(group, values)[group]
+    sums -= values
+    return np.asarray(sums)
 
 
 def _sample(votes: VoteCounts, sizes: Floats) -> np.ndarray:

@@ -27,13 +27,12 @@ class VoteCounts:
         self.labels, self.gold_label = len(self.used), label[size:]
 
         candidates, row = _renumber(np.append(item, self.gold_item) * self.labels + label)
-        responses, column = _renumber(annotator * self.labels + label[:size])
+        responses, column = _renumber(annotator.astype(np.intp) * self.labels + label[:size])
         self.item, self.label = np.divmod(candidates, self.labels)
         self.annotator, self.answer = np.divmod(responses, self.labels)
         self.items = int(self.item[-1]) + 1
-        self.counts = csr_array(
-            (np.ones(size), (row[:size], column)), shape=(len(candidates), len(responses))
-        )
+        cells = row[:size].astype(np.int32), column.astype(np.int32)
+        self.counts = csr_array((np.ones(size), cells), shape=(len(candidates), len(responses)))
         self._true = row[size:].copy()
         self._known = np.flatnonzero(np.isin(self.item, self.gold_item))
 

@@ -99,6 +99,13 @@ def test_other_labels_give_a_result_for_each_code(score, rows, expected):
     assert {x["subject"]: x["value"] for x in found} == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("gap", ["NA", "nan", "<NA>"])
+def test_a_missing_value_among_peoples_numbers_is_outside_the_sample(score, gap):
+    rows = ["1,1", "0,1", "0,0", "{},0", "{},1"]
+    with_gaps, plain = (score([row.format(cell) for row in rows]).json for cell in (gap, ""))
+    assert with_gaps == plain
+
+
 def test_a_code_that_the_model_never_gives_is_pointed_out(score):
     assert "never gives people's 'b.'" in score(["a,a", "b.,b"]).err
 
@@ -106,7 +113,7 @@ def test_a_code_that_the_model_never_gives_is_pointed_out(score):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        (["1,1", "NA,0"], "row 3: 'person' is 'NA', which is not 1 or 0"),
+        (["1,1", "maybe,0"], "row 3: 'person' is 'maybe', which is not 1 or 0"),
         (["1,1", ",35"], "row 3: 'model' is '35'"),
         (["1,1", "1,1", ",0", "2,2"], "row 5: 'person' is '2'"),
         (["1,1", ","], "row 3: 'model' is empty"),
