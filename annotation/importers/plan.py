@@ -10,7 +10,7 @@ from django.db.models import TextChoices
 
 from annotation.importers.annotators import ImportedAnnotators
 from annotation.models import Stage
-from manyvoices.errors import InputError
+from manyvoices.errors import InputError, quoted, suggestion
 from manyvoices.records import JSON, ItemRecord
 from projects.models import Annotator, Study
 
@@ -21,9 +21,9 @@ CHANGED_ANSWERS = "changed_answers"
 class ChangedAnswers(TextChoices):
     """What it means that a file has another answer than the stage, for one person and item."""
 
-    CORRECT = "correct", "Corrections: the new answers count"
-    REPEAT = "repeat", "A second sitting: the file's answers are repeats, and the first ones count"
-    KEEP = "keep", "An older copy: the answers that the stage has stay as they are"
+    CORRECT = "correct", "A corrected copy. Its answers count."
+    REPEAT = "repeat", "A second sitting. Its answers are repeats, and the first ones count."
+    KEEP = "keep", "An older copy. The answers that the study has stay as they are."
 
 
 class UndecidedAnswers(InputError):
@@ -127,6 +127,9 @@ class ImportCounts:
 
 class ImportPlan:
     def __init__(self, study_key: str, changed_answers: str = "") -> None:
+        if changed_answers not in ("", *ChangedAnswers.values):
+            hint = suggestion(changed_answers, ChangedAnswers.values)
+            raise InputError(f"{quoted(changed_answers)} is no way to take changed answers. {hint}")
         self.study_key, self.changed_answers = study_key, changed_answers
         self.study = Study.objects.filter(key=study_key).first()
         self.annotators = ImportedAnnotators(self.study)

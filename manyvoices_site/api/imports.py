@@ -9,6 +9,7 @@ from rest_framework.response import Response
 
 from annotation.importers.ingest import dry_run, importer_classes, parameters_in
 from annotation.importers.ingest_options import ingest_options
+from annotation.importers.plan import UndecidedAnswers
 from annotation.models import Upload
 from annotation.uploads.import_uploads import read_received, save_sources
 from annotation.uploads.storage import discard, enqueue_upload
@@ -53,7 +54,10 @@ def _start_import(values: Mapping[str, Any], lead: Lead, study: Study | None) ->
     sources = read_received(values["files"], suffixes)
     options = ingest_options(values)
     files, parameters = [(source, options) for source in sources], parameters_in(values)
-    dry_run(files, study.key if study else "", stage_key, parameters)
+    try:
+        dry_run(files, study.key if study else "", stage_key, parameters)
+    except UndecidedAnswers as error:
+        raise InputError(f"{error} Send changed_answers as correct, repeat or keep.") from None
     upload = save_sources(sources, lead)
     arguments = {"wishes": [asdict(options)] * len(sources), "stage": stage_key, **parameters}
     try:

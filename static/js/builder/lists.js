@@ -216,6 +216,7 @@ export function list(schema, holder, name, context) {
   // A link may name the question to open, as in #tone.
   const wanted = kinds && entries.find(({ key }) => location.hash === `#${key}`);
   box.append(...entries.map((entry, n) => build(entry, wanted ? entry === wanted : n === 0)));
+  if (wanted) requestAnimationFrame(() => box.children[entries.indexOf(wanted)].scrollIntoView());
   const help = schema.help
     ? [make("p", { className: "quiet small", textContent: schema.help })]
     : [];

@@ -19,6 +19,7 @@ UNITS = "document,unit,text\nd,0,Rain fell.\n"
 SUMMARY = "system,document,text\na,d,{}\n"
 VOTES = "system,document,unit,annotator,label\na,d,0,Kim,1\n"
 MTURK = "HITId,AssignmentId,WorkerId,Answer.label\nH1,A1,W1,z\nH1,A2,W2,x\n"
+PAIRS = "prompt,annotator,left,right,winner\nq,Kim,a,b,left\nq,Lee,b,a,tie\n"
 OTHER_TEXTS = TEXTS.format("r", "One text"), TEXTS.format("s", "Another text")
 
 
@@ -33,7 +34,7 @@ def case(method, *files):
         case("commonsense", reference(), reference({**BOILED, "soup": 1})),
         case("corrections", M2.format("a"), M2.format("z")),
         case("pyramids", UNITS, SUMMARY.format("Wet."), SUMMARY.format("Dry.")),
-        case("commonsense", reference(), *OTHER_TEXTS),
+        case("preferences", PAIRS, *OTHER_TEXTS),
     ],
 )
 def test_a_file_that_conflicts_with_an_earlier_one_leaves_nothing(ingest, files):
@@ -84,9 +85,9 @@ def kill(ingest, monkeypatch):
     return kill
 
 
-@pytest.mark.method("commonsense", "corrections", "pyramids")
+@pytest.mark.method("commonsense", "corrections", "preferences", "pyramids")
 def test_a_killed_import_shows_no_study_and_can_be_done_again(kill, ingest, lead, client, run):
-    files = MTURK, reference(), M2.format("a"), UNITS, SUMMARY.format("Wet."), VOTES
+    files = MTURK, reference(), M2.format("a"), UNITS, SUMMARY.format("Wet."), VOTES, PAIRS
     kill(*files)
     assert Judgement.objects.exists()
     assert client.get("/api/v1/studies/").json()["results"] == []
@@ -94,8 +95,8 @@ def test_a_killed_import_shows_no_study_and_can_be_done_again(kill, ingest, lead
         run("report", "study")
     ingest(*files)
     study = Study.objects.get()
-    assert (study.stages.count(), study.annotators.count(), Job.objects.count()) == (9, 4, 0)
-    assert [x.position for x in study.stages.all()] == list(range(9))
+    assert (study.stages.count(), study.annotators.count(), Job.objects.count()) == (11, 5, 0)
+    assert [x.position for x in study.stages.all()] == list(range(11))
     assert {x.status for x in Judgement.objects.all()} == {"counted"}
 
 

@@ -107,6 +107,16 @@ def test_the_table_is_still_known_after_its_words_were_ordered(ingest, load):
     assert "already has 8" in ingest(table(*NUMBERS))
 
 
+def test_a_scale_of_words_that_the_import_ordered_can_be_corrected(ingest, load, results):
+    words = table("Agree", "Agree", "Disagree", "Strongly agree", "Neutral", "Agree")
+    ingest(words)
+    order = ["Strongly agree", "Agree", "Neutral", "Disagree", "Strongly disagree"]
+    load(SCALE | {"labels": order})
+    assert mean(results) == pytest.approx(14 / 6)
+    assert "corrected 1 judgement" in ingest(words.replace("Neutral", "Strongly disagree"))
+    assert mean(results) == pytest.approx(16 / 6)
+
+
 def test_a_word_that_is_left_off_the_scale_is_asked_about_first(ingest, load, results):
     ingest(table(*WORDS, "unsure", "unsure"))
     with pytest.raises(InputError, match=r"no place for 'unsure', so 2 answers .* --set-aside"):

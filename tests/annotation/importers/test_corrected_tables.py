@@ -5,6 +5,7 @@ import pytest
 from annotation.models import Judgement, Stage
 from manyvoices.errors import InputError
 from tests.support.imports import HEAD, counting, everything, table
+from tests.support.pages import do_jobs, upload
 from tests.support.studies import Person
 
 FIRST = list("xyxxyyxy")
@@ -130,3 +131,16 @@ def test_a_correction_takes_no_second_place_in_a_stage_built_here(ingest, make_f
     assert counting() == [1, 2, 3, 1]
     assert [task.places for task in Stage.objects.get().round.tasks.all()] == [1, 1]
     assert Person(stage, "a").give(score=1)["state"] == "task"
+
+
+def test_the_api_asks_about_changed_answers(ingest, lead, client):
+    def send(**more):
+        files = [upload("t.csv", table(*AGAIN))]
+        return client.post("/api/v1/studies/study/imports/", {"files": files, **more})
+
+    ingest(table(*FIRST))
+    assert "Send changed_answers as" in send().json()["errors"][0]
+    assert "Did you mean 'correct'" in send(changed_answers="corect").json()["errors"][0]
+    assert send(changed_answers="correct").status_code == 202
+    do_jobs()
+    assert counting() == AGAIN
