@@ -12,7 +12,10 @@ from manyvoices.commands.command_line import add_options
 from manyvoices.errors import InputError
 from manyvoices.files.source import Source
 
-HOW_TO_DECIDE = "Say which with --changed-answers correct, repeat or keep."
+HOW_TO_DECIDE = (
+    "Say which with --changed-answers correct, repeat or keep. If the file is somebody else's work "
+    "under the same name, use --annotator-per-file."
+)
 
 
 class Command(StudyCommand):
