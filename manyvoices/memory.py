@@ -1,4 +1,4 @@
-"""Tunes garbage collection for work that builds millions of objects."""
+"""Tunes the use of memory for work on millions of rows."""
 
 import gc
 from collections.abc import Iterator
@@ -14,3 +14,12 @@ def infrequent_gc() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*usual)
+
+
+def release_tables() -> None:
+    """Call it once large tables have been read. Arrow would keep their memory from NumPy."""
+    import pyarrow as pa
+
+    if pa.total_allocated_bytes() > 100 * 2**20:
+        gc.collect()
+        pa.default_memory_pool().release_unused()

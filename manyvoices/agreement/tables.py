@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
 from manyvoices.agreement.exports import only_question, question_in, reconcile
 from manyvoices.agreement.label_codes import LabelCoder
@@ -26,6 +25,7 @@ from manyvoices.importers.several_files import (
     one_table,
     scope_of,
 )
+from manyvoices.memory import release_tables
 from manyvoices.progress import ProgressReporter
 from manyvoices.tables.reader import read_table
 from manyvoices.tables.table import Table
@@ -40,8 +40,7 @@ def read_judgements(
     suggest_level: bool = True,
 ) -> CodedVariable:
     coded = _read(sources, options, feedback, count_repeats, suggest_level)
-    # Arrow keeps the memory of the tables for itself, where NumPy could not use it.
-    pa.default_memory_pool().release_unused()
+    release_tables()
     return coded
 
 
