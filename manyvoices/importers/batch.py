@@ -94,6 +94,8 @@ class ImportBatch:
     attributes: dict[str, dict[str, str]] = field(default_factory=dict)
     # If annotators are named by their ids on a platform such as MTurk, the platform's key.
     platform: str = ""
+    # True if only the file's name says who its annotator is.
+    annotator_is_guessed: bool = False
     # If true, a file's only question gets the key `label`, whatever its column is called.
     plain: bool = False
     # Parses a number with the file's own decimal mark.

@@ -31,6 +31,7 @@ def adopt_known_keys(batch: ImportBatch, known: Items) -> int:
     # Content that several of the batch's items share does not say which of them is meant.
     times = Counter(ours.values())
     keys = {key: their_keys[x] for key, x in ours.items() if x in their_keys and times[x] == 1}
+    keys = _keyed_by_text(batch.items, known) | keys
     keys |= _set_apart(batch.items, known, [x for x in ours if x not in keys])
     if (ours.keys() - keys.keys()) & set(keys.values()):
         return 0  # Two items would get one key. The stage will name the one that it has otherwise.
@@ -51,6 +52,17 @@ def adopt_known_keys(batch: ImportBatch, known: Items) -> int:
             items[key] = fields | {x: y for x, y in known[key].items() if x in fields and y}
     batch.items = items
     return sum(keys[key] in known for key in moved)
+
+
+def _keyed_by_text(items: Items, known: Items) -> dict[str, str]:
+    """An export that was once read as a plain table may have its texts for keys."""
+    texts = {key: shortened(x.get("text", "").strip(), MAX_ID) for key, x in items.items()}
+    times = Counter(texts.values())
+    return {
+        key: text
+        for key, text in texts.items()
+        if key not in known and text in known and times[text] == 1
+    }
 
 
 def _set_apart(items: Items, known: Items, unmatched: list[str]) -> dict[str, str]:

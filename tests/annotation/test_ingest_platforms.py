@@ -199,3 +199,15 @@ def test_a_second_survey_with_other_texts_under_the_same_tags_adds_items(ingest)
         "Cats purr.": 4
     }
     assert not Annotator.objects.filter(pseudonym__startswith="R_").exists()
+
+
+def test_a_prodigy_task_that_came_in_as_a_plain_tables_row_is_the_same_item(ingest):
+    ingest("text,label\nRain all week,accept\n", "--item", "text")
+    ingest([{"text": "Rain all week", "label": "RAIN", "_task_hash": 7, "answer": "accept"}])
+    assert items_and_counts() == [("Rain all week", 1)]
+
+
+def test_a_doccano_file_that_came_in_without_its_user_is_not_counted_twice(ingest):
+    ingest("id,text,label\n1,Hi,glad\n2,Oh,sad\n")
+    ingest("id,text,label,Comments\n1,Hi,glad,\n2,Oh,sad,\n")
+    assert items_and_counts() == [("1", 1), ("2", 1)]

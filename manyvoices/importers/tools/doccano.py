@@ -86,7 +86,7 @@ class _ExampleReader(ExportReader):
         self._user = "" if user in ("all", "unknown") else user
 
     def add_example(self, place: str, example: JSON) -> None:
-        text = example.get("text", example.get("data", ""))
+        text: str = example.get("text") or example.get("data") or ""
         key = cell_text(example.get("id", example.get("doc_id"))).strip() or digest(text)[:12]
         key = shortened(key, MAX_ID)
         self.batch.items[key] = _fields(example)
@@ -127,6 +127,7 @@ class _ExampleReader(ExportReader):
             self.find_free_text(name)
         batch.judgements = [x for x in batch.judgements if x.values]
         if self._user and any(x.annotator == self._user for x in batch.judgements):
+            batch.annotator_is_guessed = True
             feedback.note(f"{batch.name}: doccano names a file after its user, here {self._user}.")
         return super().finish(feedback)
 

@@ -16,6 +16,7 @@ from manyvoices.importers.batch import (
     ImportOptions,
     field_name,
 )
+from manyvoices.importers.same_items import content_of
 from manyvoices.importers.times import read_times
 from manyvoices.importers.tools.export_reader import ExportReader
 from manyvoices.importers.tools.marks import NO_LABEL, locate, misfit
@@ -50,7 +51,7 @@ class _TaskReader(ExportReader):
     readable = "accepted and rejected tasks, choices, marks in a text and typed answers"
 
     def __init__(self, name: str) -> None:
-        super().__init__("Prodigy", ImportBatch(name))
+        super().__init__("Prodigy", ImportBatch(name, item_content=content_of))
         self._varying: set[str] = set()
 
     def add_task(self, place: str, task: JSON) -> None:
@@ -156,6 +157,10 @@ def _fields(task: JSON, binary: bool) -> dict[str, str]:
     }
     if "label" in fields:
         fields["suggested label"] = fields.pop("label")
+    if options := task.get("options"):
+        fields["options"] = cell_text(
+            sorted(cell_text(x.get("text", x.get("id"))) for x in options)
+        )
     if binary and "text" in task and (spans := [x for x in task.get("spans") or [] if "end" in x]):
         words = (f"{task['text'][x['start'] : x['end']]} ({x.get('label')})" for x in spans)
         fields["suggested span"] = cell_text(", ".join(words))
