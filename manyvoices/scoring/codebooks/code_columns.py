@@ -7,14 +7,19 @@ from itertools import groupby
 
 from manyvoices.importers.options import ATTRIBUTES, BY_ANNOTATOR, BY_ITEM, LONG, ImportOptions
 from manyvoices.importers.roles import (
+    ANNOTATOR,
     ANNOTATOR_COLUMNS,
+    ANNOTATOR_LABELS,
     FILE,
     GOLD_NAMES,
     ID_NAMES,
+    ITEM,
     ITEM_COLUMNS,
+    QUESTION,
     TECHNICAL_NAMES,
     TEXT_NAMES,
     RoleGuess,
+    is_wordy,
 )
 from manyvoices.importers.summaries import is_summary_name
 from manyvoices.scoring.codebooks.code_names import CodeNames
@@ -46,17 +51,17 @@ def are_flags(cells: Collection[object]) -> bool:
 
 def with_item_column(table: Table, options: ImportOptions, known: Collection[str]) -> ImportOptions:
     """Adds the columns that name the stage's items. `known` has their keys and texts, folded."""
-    if options.items or options.roles or options.layout == ATTRIBUTES:
+    if options.items or ITEM in options.roles.values() or options.layout == ATTRIBUTES:
         return options
-    guess, headed = RoleGuess(table), [x for x in table.columns if x in known]
+    guess = RoleGuess(table, dict(options.roles))
+    headed = [x for x in guess.unassigned if x in known]
     # Columns that are headed by numbers could be coders' or codes' as well.
     are_ids = sum(not x.isdecimal() for x in headed) > 1
-    if options.layout == BY_ITEM or (
-        not options.layout and are_ids and not guess.named(*ITEM_COLUMNS, ID_NAMES, TEXT_NAMES)
-    ):
+    has_item_rows = options.layout or guess.named(*ITEM_COLUMNS, ID_NAMES, TEXT_NAMES)
+    if options.layout == BY_ITEM or (are_ids and not has_item_rows):
         return replace(options, layout=BY_ITEM, items=headed)
     named, people = guess.named(*ITEM_COLUMNS, ID_NAMES), guess.named(*ANNOTATOR_COLUMNS)
-    for column in dict.fromkeys([*named, *table.columns]):
+    for column in dict.fromkeys([*named, *guess.unassigned]):
         cells = guess.keys(column).values[:_SAMPLE]
         # Coders and codes may be numbered as the items are.
         found = [x for x in cells if fold(x) in known and (column in named or not x.isdecimal())]
@@ -69,32 +74,53 @@ def with_code_columns(
     table: Table, options: ImportOptions, names: CodeNames, item_columns: Collection[str]
 ) -> ImportOptions:
     """Adds the columns to `options`, unless those name some. `item_columns` are the stage's."""
-    if options.labels or options.roles or len(options.annotators) > 1:
+    if options.labels or len(options.annotators) > 1 or options.layout in (BY_ITEM, ATTRIBUTES):
         return options
-    guess = RoleGuess(table)
+    # A lead's corrections stand, and only the other columns are guessed.
+    guess = RoleGuess(table, dict(options.roles))
     others = guess.named(*ITEM_COLUMNS, *TECHNICAL_NAMES, GOLD_NAMES, re.escape(FILE), MEMO, KIND)
-    free = [x for x in table.columns if x not in (*others, *options.column_names)]
-    labels = _flag_columns(guess, free, names) if options.layout in ("", LONG) else []
+    free = [x for x in guess.unassigned if x not in (*others, *options.column_names)]
+    labels = [] if options.layout == BY_ANNOTATOR else _flag_columns(guess, free, names)
     if not labels:
         free = [x for x in free if not (is_summary_name(x) or re.fullmatch(TEXT_NAMES, x))]
-        named = [x for x in free if re.fullmatch(CODE_COLUMN, x)]
-        labels = [x for x in free if _holds_codes(guess, x, names)]
-        labels = [x for x in labels if x not in item_columns] or labels or named
-        is_named = options.annotators or options.annotator_per_file
-        if not (is_named or guess.named(*ANNOTATOR_COLUMNS)) and options.layout != LONG:
-            # `label1` and `label2` usually are two people's, but `code1` and `code2` one's.
-            people = [x for x in labels if x not in named or x.startswith("label")]
-            if len(people) > 1 and options.layout in ("", BY_ANNOTATOR):
-                return replace(options, layout=BY_ANNOTATOR, annotators=people)
-        labels = [x for x in labels if x in named] or labels[: len(labels) == 1]
-        if len(labels) == 1:
-            flagged = (x for x in guess.named(APPLIES) if are_flags(guess.keys(x).values))
-            labels += [x for x in flagged if x not in labels and not guess.is_blank(x)]
-    if not labels or options.layout not in ("", LONG):
+        own = [x for x in free if x not in item_columns]
+        if people := _coders_columns(guess, options, own, names):
+            return replace(options, layout=BY_ANNOTATOR, annotators=people)
+        labels = _code_columns(guess, own, names) or _code_columns(guess, free, names)
+    if not labels or options.layout == BY_ANNOTATOR:
         return options
-    return replace(
-        options, labels=[*labels, *guess.named(MEMO, KIND)], lists=options.lists or "sets"
-    )
+    labels += [*guess.with_role(QUESTION), *guess.named(MEMO, KIND)]
+    return replace(options, labels=labels, lists=options.lists or "sets")
+
+
+def _coders_columns(
+    guess: RoleGuess, options: ImportOptions, columns: list[str], names: CodeNames
+) -> list[str]:
+    """One code is enough to make a column a coder's, so that their misspelt ones are told."""
+    is_named = options.annotators or options.annotator_per_file or guess.with_role(ANNOTATOR)
+    if is_named or guess.named(*ANNOTATOR_COLUMNS) or options.layout == LONG:
+        return []
+
+    def is_coders(column: str) -> bool:
+        cells = {x for x in guess.keys(column).values[:_SAMPLE] if x}
+        has_code = any(all(map(names.knows, names.in_cell(cell))) for cell in cells)
+        return _holds_codes(guess, column, names) or (has_code and not is_wordy(cells))
+
+    # `label1` and `label2` usually are two people's, but `code1` and `code2` one person's.
+    unnamed = (x for x in columns if not re.fullmatch(CODE_COLUMN, x) or re.match(r"label.?\d", x))
+    people = [*guess.with_role(ANNOTATOR_LABELS), *filter(is_coders, unnamed)]
+    return people if len(people) > 1 else []
+
+
+def _code_columns(guess: RoleGuess, columns: list[str], names: CodeNames) -> list[str]:
+    named = [x for x in columns if re.fullmatch(CODE_COLUMN, x)]
+    coded = [x for x in columns if _holds_codes(guess, x, names)]
+    found = [x for x in coded if x in named] or (coded if len(coded) == 1 else named)
+    # A column such as `code3` may have few cells, and all of them misspelt.
+    found += [x for x in named if x not in found and x[-1].isdigit()]
+    flagged = (x for x in guess.named(APPLIES) if are_flags(guess.keys(x).values))
+    gates = [x for x in flagged if x not in found and not guess.is_blank(x)]
+    return found + gates if len(found) == 1 else found
 
 
 def _flag_columns(guess: RoleGuess, columns: list[str], names: CodeNames) -> list[str]:

@@ -96,8 +96,8 @@ def _criterion_key(name: str, settings: PairwiseSettings, file: str) -> str:
     if name:
         raise InputError(f"{file}: the stage has no criterion {quoted(name)}, only {listed(keys)}.")
     raise InputError(
-        f"{file}: the stage has the criteria {listed(keys)}. Say which one the votes are on, in a "
-        "column 'criterion' or with --criterion."
+        f"{file}: the stage has the criteria {listed(keys)}. Say which one the votes are on in a "
+        "column 'criterion', or give --criterion."
     )
 
 

@@ -30,6 +30,8 @@ LAYOUTS = {
     "typed": SETS.replace("bus|noise", '"Noise, Travel > Bus"').replace("ann,\n", "ann,none\n"),
     "a row for each code": SETS.replace("bus|noise", "bus\ni0,ann,noise").replace("codes", "tag"),
     "a column for each coder": "id,ann,bob\ni0,bus; noise,bus\ni1,tram,tram\ni2,(none),bus\n",
+    "coders beside a verdict": "id,ann,bob,code\ni0,bus|noise,bus,bus\ni1,tram,tram,tram\n"
+    "i2,none,bus,bus\n",
     "numbered codes": "id,coder,code1,code2\ni0,ann,bus,noise\ni0,bob,bus,\ni1,ann,tram,\n"
     "i1,bob,tram,NA\ni2,ann,,\ni2,bob,bus,\n",
     "ones and zeros": "item,coder,Bus,tram,parking,code_noise\ni0,ann,1,0,0,1\ni0,bob,1,0,0,0\n"
@@ -118,6 +120,8 @@ def test_a_file_follows_renamed_merged_and_split_codes(make_coding, ingest, clie
         ),
         (LAYOUTS["ones and zeros"].replace("Bus", "cars"), {}, "'cars' is not in the codebook"),
         (SETS.replace("noise", "Travel"), {}, "row 2: 'Travel' is a heading"),
+        ("id,ann,bob,cy\ni0,bus,bus,bus\ni1,tram,bus,a|b\n", {}, "'a' is not in the codebook"),
+        ("id,coder,code1,code2\ni0,ann,bus,trum\n", {}, "'trum' is not in the codebook"),
         (SETS, {"multiple": False}, "row 2: has several codes"),
         (SETS.replace("i2", "i9"), {}, "the item 'i9' is not in the stage"),
         ("item,code\ni0,bus\ni0,tram\ni1,bus\n", {}, "Add a column 'coder'"),
