@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 
+from manyvoices.errors import InputError
 from manyvoices.importers.options import ATTRIBUTES, BY_ANNOTATOR, BY_ITEM, LONG, ImportOptions
 from manyvoices.importers.roles import (
     ANNOTATOR,
@@ -23,7 +25,7 @@ from manyvoices.importers.roles import (
 )
 from manyvoices.importers.summaries import is_summary_name
 from manyvoices.scoring.codebooks.code_names import CodeNames
-from manyvoices.tables.cells import is_missing, trimmed
+from manyvoices.tables.cells import is_missing, read_number, trimmed
 from manyvoices.tables.table import Table
 from manyvoices.text.strings import fold
 
@@ -33,8 +35,8 @@ CODE_COLUMN = r"(\w+[ _])?(codes?|labels?|tags?|themes?|categor(y|ies))([ _]?\d+
 APPLIES = r"applie[sd]|present|presence|value|label|answer|checked|selected|assigned|coded"
 MEMO, KIND = "memo", "annotator_kind"
 _FLAGS = {
-    **dict.fromkeys(["1", "1.0", "true", "yes", "y", "x", "✓"], True),
-    **dict.fromkeys(["0", "0.0", "false", "no", "n"], False),
+    **dict.fromkeys(["true", "yes", "y", "x", "✓"], True),
+    **dict.fromkeys(["false", "no", "n"], False),
 }
 # So many of a column's distinct cells are enough to tell what it holds.
 _SAMPLE = 200
@@ -42,11 +44,20 @@ _SAMPLE = 200
 
 def flag_in(cell: str) -> bool | None:
     """Whether a cell marks its column's code. It is None for any other text, or for none."""
+    with suppress(InputError):
+        return {0.0: False, 1.0: True}.get(read_number(cell))
     return _FLAGS.get(fold(trimmed(cell)))
 
 
 def are_flags(cells: Collection[object]) -> bool:
     return all(isinstance(x, str) and (flag_in(x) is not None or is_missing(x)) for x in cells)
+
+
+def is_flag_column(heading: str, cells: Collection[object], names: CodeNames) -> bool:
+    """Under a code's name one flag is enough, so that a stray cell is told and loses no code."""
+    texts = (cell for cell in cells if isinstance(cell, str))
+    has_flag = any(flag_in(cell) is not None for cell in texts)
+    return are_flags(cells) or (has_flag and bool(names.in_heading(heading)))
 
 
 def with_item_column(table: Table, options: ImportOptions, known: Collection[str]) -> ImportOptions:
@@ -126,7 +137,7 @@ def _code_columns(guess: RoleGuess, columns: list[str], names: CodeNames) -> lis
 def _flag_columns(guess: RoleGuess, columns: list[str], names: CodeNames) -> list[str]:
     """Columns of ones and zeros beside those of codes are taken too, so a misspelt one is told."""
     found = []
-    for is_flag, own in groupby(columns, lambda x: are_flags(guess.keys(x).values)):
+    for is_flag, own in groupby(columns, lambda x: is_flag_column(x, guess.keys(x).values, names)):
         run = [x for x in own if names.in_heading(x) or not guess.is_blank(x)] if is_flag else []
         found += run if any(map(names.in_heading, run)) else []
     return found

@@ -15,8 +15,8 @@ from manyvoices.scoring.codebooks.code_columns import (
     CODE_COLUMN,
     KIND,
     MEMO,
-    are_flags,
     flag_in,
+    is_flag_column,
     mostly_codes,
 )
 from manyvoices.scoring.codebooks.code_names import CodeNames
@@ -52,7 +52,9 @@ class CodeReader:
     def __init__(self, batch: ImportBatch, names: CodeNames, multiple: bool) -> None:
         self.batch, self.names, self.multiple = batch, names, multiple
         self._key, self._in_cell = cache(names.key), cache(names.in_cell)
-        self._knows = cache(names.knows)
+        self._knows, self._flag = cache(names.knows), cache(flag_in)
+        # The rows in which only some of the columns of codes have a 1 or a 0.
+        self._with_gaps: list[str] = []
         # Where each unknown name is first met.
         self._unknown: dict[str, ImportedJudgement] = {}
         self._values = {
@@ -60,7 +62,9 @@ class CodeReader:
             for question in batch.questions
             if question not in (MEMO, KIND)
         }
-        flagged = [x for x, values in self._values.items() if values and are_flags(values)]
+        flagged = [
+            x for x, values in self._values.items() if values and is_flag_column(x, values, names)
+        ]
         self._flags = flagged if any(map(names.in_heading, flagged)) else []
         gates = [x for x in flagged if re.fullmatch(APPLIES, x)] if len(self._values) == 2 else []
         self._applies = gates[0] if len(gates) == 1 and not self._flags else ""
@@ -97,6 +101,8 @@ class CodeReader:
             elif not batch.conventions.is_wide:
                 empty.append(entry.place)
         refuse([*map(self._unknown_code, self._unknown), *problems.values()], most=20)
+        if batch.judgements and not any(map(any, self._values.values())):
+            raise InputError(f"{batch.name}: every cell of {listed(self._values)} is empty.")
         unused = [x for x in self._values if x not in (*self._flags, *self._lists, self._applies)]
         note_skipped(feedback, batch.name, "questions that hold no codes", unused)
         note_skipped(feedback, batch.name, "rows with no answer", empty)
@@ -106,13 +112,7 @@ class CodeReader:
     def _judgement(self, entry: ImportedJudgement) -> CodedJudgement | None:
         """Returns None if the person gave no answer, which is not the same as giving no code."""
         judgement = CodedJudgement(entry, memo=trimmed(str(entry.values.get(MEMO, ""))))
-        cells = [entry.values.get(question, "") for question in self._flags]
-        answered = any(flag_in(cell) is not None for cell in cells)
-        answered |= bool(cells) and self._only_ticks and not any(map(trimmed, cells))
-        for question, cell in zip(self._flags, cells, strict=True):
-            name = self._headings[question]
-            if flag_in(cell) or not self._knows(name):
-                judgement.codes.update(self._keys([name], entry))
+        answered = bool(self._flags) and self._add_flagged(judgement)
         for question in (x for x in self._lists if x in entry.values):
             value = entry.values[question]
             if isinstance(value, tuple):
@@ -130,6 +130,22 @@ class CodeReader:
         if len(judgement.codes) > 1 and not self.multiple:
             raise InputError(_TOO_MANY)
         return judgement if answered else None
+
+    def _add_flagged(self, judgement: CodedJudgement) -> bool:
+        """Returns whether the columns of codes hold an answer."""
+        entry = judgement.entry
+        cells = {name: trimmed(entry.values.get(x, "")) for x, name in self._headings.items()}
+        flags = {name: self._flag(cell) for name, cell in cells.items()}
+        for name, cell in cells.items():
+            if flags[name] is None and cell and not self._is_missing(cell):
+                raise InputError(f"{quoted(cell)} under {quoted(name)} is neither 1 nor 0.")
+            if flags[name] or not self._knows(name):
+                judgement.codes.update(self._keys([name], entry))
+        if all(flag is None for flag in flags.values()):
+            return self._only_ticks and not any(cells.values())
+        if None in flags.values() and not self._only_ticks:
+            self._with_gaps.append(entry.place)
+        return True
 
     def _add_marks(self, judgement: CodedJudgement, question: str) -> None:
         if (asked := self.batch.questions[question]).kind == "spans":
@@ -186,6 +202,10 @@ class CodeReader:
             feedback.note(
                 f"{file}: has codes that were split or retired: {listed(map(book.name, gone))}. "
                 "The Codes page offers to have those judgements recoded."
+            )
+        if self._with_gaps:
+            feedback.note(
+                f"{file}: a gap among ones and zeros counts as 0: {listed(self._with_gaps)}."
             )
         if self._flags and not self._lists:
             covered = set().union(*(book.heirs(self._key(x)) for x in self._headings.values()))

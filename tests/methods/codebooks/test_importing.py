@@ -122,6 +122,8 @@ def test_a_file_follows_renamed_merged_and_split_codes(make_coding, ingest, clie
         (SETS.replace("noise", "Travel"), {}, "row 2: 'Travel' is a heading"),
         ("id,ann,bob,cy\ni0,bus,bus,bus\ni1,tram,bus,a|b\n", {}, "'a' is not in the codebook"),
         ("id,coder,code1,code2\ni0,ann,bus,trum\n", {}, "'trum' is not in the codebook"),
+        ("id,coder,bus,tram\ni0,ann,1,0\ni1,ann,1?,1\n", {}, "'1.' under 'bus' is neither 1 nor"),
+        ("id,coder,codes\ni0,ann,\ni1,ann,\n", {}, "every cell of 'codes' is empty"),
         (SETS, {"multiple": False}, "row 2: has several codes"),
         (SETS.replace("i2", "i9"), {}, "the item 'i9' is not in the stage"),
         ("item,code\ni0,bus\ni0,tram\ni1,bus\n", {}, "Add a column 'coder'"),
@@ -153,6 +155,12 @@ def test_names_that_fit_two_codes_are_refused_and_paths_tell_them_apart():
         with pytest.raises(InputError, match="could be any of the codes"):
             names.key(name)
     assert names.in_cell("A, rain, snow, hail") == ["A", "rain, snow", "hail"]
+
+
+def test_a_gap_among_ones_and_zeros_is_told(make_coding, ingest):
+    make_coding(4)
+    assert "counts as 0: 'row 3'" in ingest("id,coder,bus,tram\ni0,ann,1.0,0\ni1,ann,NA,1\n").err
+    assert counted() == {("i0", "ann"): ["bus"], ("i1", "ann"): ["tram"]}
 
 
 def test_an_erased_coder_stays_erased(make_coding, ingest):
