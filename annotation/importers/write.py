@@ -79,7 +79,7 @@ class _StageWriter:
         self.has_models = len(self.people) < len(named)
         # Nothing leads to the rows of a new stage whose annotators are new too. They need not be
         # pending, which keeps the last transaction short however many they are.
-        self.is_hidden = all(x.study_id == room.pk for x in (self.stage, *named.values()))
+        self.is_hidden = not planned.existing and all(x.study_id == room.pk for x in named.values())
 
     def write(self) -> None:
         if self.planned.has_changes:

@@ -12,6 +12,7 @@ from django.db.models import Count, Q, TextField
 from django.db.models.functions import Cast
 
 from annotation.models import Judgement, Protocol, Stage
+from annotation.stages.rewritten_outputs import save_rewritten_outputs
 from annotation.tasktypes.base import TaskType
 from annotation.tasktypes.form.questions import FormQuestion
 from annotation.tasktypes.form.rereading import AnyQuestion, QuestionChange, Rereading, Value
@@ -36,7 +37,9 @@ class EarlierAnswers:
     """What becomes of a stage's answers if it gets the settings of `task_type`."""
 
     def __init__(self, stage: Stage, task_type: TaskType) -> None:
-        self._versions: list[_Version] = []
+        self._stage, self._versions = stage, list[_Version]()
+        # The new label of each one that systems' ratings may have, by question.
+        self._new_labels: dict[str, dict[str, str]] = {}
         # What to compare the new task with, to tell the lead of any other changes.
         self.earlier_task_type = stage.task_type
         # The answers that would leave the results, by question: all of a version's, or some.
@@ -70,6 +73,8 @@ class EarlierAnswers:
             was, readings = version.form, dict(version.form.rereadings)
             for key in version.questions.keys() & after.keys():
                 change = QuestionChange(first[key], before[key], after[key])
+                if version is self._versions[-1] and (labels := change.new_labels()):
+                    self._new_labels[key] = labels
                 readings.pop(key, None)
                 if reading := version.reread(key, change):
                     readings[key] = reading
@@ -113,6 +118,14 @@ class EarlierAnswers:
             settings = version.form.settings.model_dump(mode="json")
             if settings.get("read_as") != version.protocol.settings.get("read_as"):
                 Protocol.objects.filter(pk=version.protocol.pk).update(settings=settings)
+        # A system's ratings have no version, so they are rewritten.
+        for system in self._stage.systems.iterator(1) if self._new_labels else ():
+            for ratings in system.outputs.values():
+                for key in self._new_labels.keys() & ratings.keys():
+                    if counts := ratings[key].get("counts"):
+                        labels = self._new_labels[key]
+                        ratings[key]["counts"] = {labels.get(x, x): n for x, n in counts.items()}
+            save_rewritten_outputs(system)
 
 
 class _Version:

@@ -9,11 +9,12 @@ from pydantic import ValidationError
 
 from annotation.models import Item, Lease, Stage
 from annotation.stages.lifecycle import has_judgements
+from annotation.stages.rewritten_outputs import save_rewritten_outputs
 from annotation.tasktypes import TASK_TYPES
 from manyvoices.records import JSON, Variable
 from manyvoices.settings_schema import Settings
 from manyvoices.tables.label_sets import join_labels, split_labels
-from manyvoices.text.strings import digest, fold
+from manyvoices.text.strings import fold
 
 
 class KeyChange(Settings):
@@ -108,11 +109,8 @@ def change_keys(stage: Stage, changes: KeyChanges) -> None:
         item.expected["gold"] = rekeyed(item.expected["gold"], _References.right_answers)
     Item.objects.bulk_update(known, ["expected"], batch_size=500)
     for system in stage.systems.iterator(1):
-        from_file = system.digest == system.loaded_digest
         system.outputs = {k: rekeyed(own, _References.ratings) for k, own in system.outputs.items()}
-        system.digest = digest(system.outputs)
-        system.loaded_digest = system.digest if from_file else system.loaded_digest
-        system.save(update_fields=["outputs", "digest", "loaded_digest"])
+        save_rewritten_outputs(system)
     # Nobody has seen these versions. With the old keys they would add empty rows to the results.
     for protocol in stage.protocols.all():
         protocol.settings = changes.applied_to(protocol.settings)

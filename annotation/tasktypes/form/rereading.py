@@ -94,6 +94,14 @@ class QuestionChange:
             return None
         return Rereading(question=after.model_copy(update={"when": None}), answers=changed)
 
+    def new_labels(self) -> dict[str, str]:
+        """What each point or option of `before` becomes, as text. One with no place is its word."""
+        if isinstance(self._after, Choices):
+            return {}
+        reading, words = self.reread(self._before, None, list, list), _words(self._before)
+        changed = reading.answers if reading else []
+        return {str(old): str(words.get(old, old) if new is None else new) for old, new in changed}
+
     def _word(self, *words: object) -> Any:
         """The answer that the first of these words names, if any does."""
         found = (self._by_word.get(fold(word)) for word in words if isinstance(word, str))

@@ -1,5 +1,6 @@
 """Scores systems against people's answers to the questions of a form."""
 
+import re
 from dataclasses import replace
 
 from analysis.report.sections import Finding, Section, Step
@@ -10,6 +11,8 @@ from manyvoices.results import Resampling, Result
 from manyvoices.scoring.ratings.scoring import score_ratings
 from methods.ratings.report.grid import rating_grid
 from methods.ratings.report.tables import scores_page
+
+_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[+-]\d+)?")
 
 
 def add_system_scores(step: Step, section: Section, resampling: Resampling) -> Section:
@@ -45,4 +48,16 @@ def _systems(coded: CodedVariable, record: StageRecord) -> dict[str, JSON]:
         name: {item: own[coded.name] for item, own in items.items() if coded.name in own}
         for name, items in record.systems.items()
     }
+    if coded.codes.ordered:
+        outputs = {
+            name: {item: _without_words(rating) for item, rating in own.items()}
+            for name, own in outputs.items()
+        }
     return {name: own for name, own in outputs.items() if own}
+
+
+def _without_words(rating: JSON) -> JSON:
+    """Ratings of a question that was a choice when they were added may have words off its scale."""
+    if "counts" not in rating:
+        return rating
+    return rating | {"counts": {x: n for x, n in rating["counts"].items() if _NUMBER.fullmatch(x)}}

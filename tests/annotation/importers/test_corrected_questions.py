@@ -174,3 +174,18 @@ def test_words_are_ordered_from_the_results_page(ingest, visit_as_lead, results)
     [question] = Stage.objects.get().protocol.settings["questions"]
     assert question["labels"] == {"1": "mid", "2": "low", "3": "top"}
     assert mean(results) == 2.25
+
+
+@pytest.mark.method("ratings")
+def test_a_systems_words_follow_the_scale_too(ingest, load, run, write, results):
+    ingest(table(*WORDS) + "i0,r2,unsure\n")
+    ratings = "".join(f"i{n},{word}\n" for n, word in enumerate(WORDS[::2]))
+    run("outputs", "study", write("words.csv", f"item,label\n{ratings}i0,unsure\n"))
+    load(SCALE | {"labels": ORDER[::-1]}, "--set-aside")
+    load(SCALE | {"labels": ORDER})
+    ratings = "".join(f"i{n},{number}\n" for n, number in enumerate(NUMBERS[::2]))
+    run("outputs", "study", write("numbers.csv", f"item,label\n{ratings}"))
+    found = results()
+    of_numbers = {key[1]: value for key, value in found.items() if key[2] == "numbers"}
+    assert of_numbers
+    assert {key[1]: value for key, value in found.items() if key[2] == "words"} == of_numbers
