@@ -4,6 +4,7 @@ from collections.abc import Callable
 from manyvoices.commands.score_metrics import metrics as metrics
 from manyvoices.commands.score_prevalence import prevalence as prevalence
 from manyvoices.commands.score_substitution import substitution as substitution
+from manyvoices.commands.score_systems import systems as systems
 from manyvoices.commands.score_text import text as text
 from manyvoices.presentation.results import Results
 from manyvoices.scoring.choices.score_groups import groups as groups

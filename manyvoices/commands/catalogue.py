@@ -19,7 +19,7 @@ SCORES: Commands = Registry(
     lambda method: method.score_commands,
     core={
         kind: f"manyvoices.commands.score_{kind}:{kind}"
-        for kind in ("prevalence", "substitution", "metrics", "text")
+        for kind in ("prevalence", "substitution", "metrics", "systems", "text")
     },
 )
 

@@ -46,6 +46,10 @@ class Categorical(Generic[T]):
         """Marks the rows whose value passes the test."""
         return np.fromiter(map(test, self.values), bool, len(self.values))[self.index]
 
+    def codes_apart(self, rows: NDArray[np.bool_]) -> Ints:
+        """The index, in which each of the marked rows has a new number of its own."""
+        return np.where(rows, len(self.values) + rows.cumsum(), self.index).astype(np.int32)
+
     def used(self) -> "Categorical[T]":
         """Keeps only the values that some row has, in the order in which they first appear."""
         first = np.full(len(self.values), len(self))

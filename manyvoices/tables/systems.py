@@ -14,6 +14,11 @@ SYSTEM_COLUMNS = (
     *(SYSTEM, "system_name", "model", "model_name", "model_name_or_path"),
     *("generator", "llm", "system_id", "model_id"),
 )
+# The columns that may say what an output is for, in order of preference.
+INPUT_COLUMNS = (
+    *("input_id", "input", "source_id", "segment_id", "seg_id", "sentence_id", "prompt_id"),
+    *("question_id", "source", "segment", "prompt", "document_id", "doc_id", "document"),
+)
 
 
 def bare_name(column: str) -> str:

@@ -38,6 +38,7 @@ CALLS = {
     "score.prevalence": {"table": "corpus.csv", "human": "human", "model": "model"},
     "score.substitution": {"humans": "ratings.csv", "models": "models.csv", "epsilon": 0.1},
     "score.metrics": {"table": "scores.csv", "human": "human", "metric": ["one", "two"]},
+    "score.systems": {"table": "scores.csv", "score": "human", "pairs": True},
     "score.text": {"table": "candidates.csv", "references": "references.csv", "rouge": "l"},
     "score.ratings": {"reference": "ratings.csv", "predictions": ["rated.csv"], "scale": (1, 5)},
     "score.distribution": {"reference": "protoqa.jsonl", "predictions": "matched.csv"},

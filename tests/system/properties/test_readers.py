@@ -62,6 +62,7 @@ FILE_COMMANDS = [
             "groups twins.csv --pairs",
             "metrics scores.csv --human human --pairs",
             "metrics scores.csv --human human --level summary --coefficient pearson",
+            "systems scores.csv --score human --pairs",
             "text texts.csv --pairs --out out.csv",
             "text candidates.csv --references references.csv",
             "word-groups games.csv --attempts attempts.csv --pairs",
