@@ -6,6 +6,7 @@ from annotation.erasure.delete_study import purge
 from annotation.export_format.archive import ExportArchive, find_export
 from annotation.export_format.rebuild_study import UPLOAD, rebuild
 from annotation.importers.ingest import ingest, parameters_in
+from annotation.importers.page_messages import without_flags
 from annotation.lead_actions.add_items import add_upload
 from annotation.lead_actions.advance_stage import advance
 from annotation.lead_actions.answer_only import copy_items
@@ -44,6 +45,8 @@ def ingest_job(job: Job, feedback: ProgressReporter) -> None:
         options = [ImportOptions.of_job(each) for each in job.arguments["wishes"]]
         files = list(zip(unzip_sources(file), options, strict=True))
         ingest(files, job.study.key, job.arguments["stage"], parameters_in(job.arguments), feedback)
+        if any(each.previewed for each in options):
+            feedback.notes[:] = map(without_flags, feedback.notes)
 
     consume_upload(job, read)
 

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from argparse import ArgumentParser
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import ClassVar, Generic, TypeVar
 
 from django import forms
@@ -15,10 +16,25 @@ from manyvoices.files.source import Source
 from manyvoices.importers.batch import ImportOptions
 from manyvoices.progress import ProgressReporter
 from manyvoices.tables.table import Table
+from manyvoices.text.strings import counted
 from projects.models import Study
 
 # What an importer makes of one file.
 Contents = TypeVar("Contents")
+
+
+@dataclass(frozen=True)
+class Description:
+    """What the preview says that a file is."""
+
+    format: str
+    # How many of each thing it has, by the noun in the singular.
+    counts: Mapping[str, int] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        counts = [counted(count, noun) for noun, count in self.counts.items() if count]
+        contents = " and ".join(filter(None, [", ".join(counts[:-1]), *counts[-1:]]))
+        return f"{self.format}, with {contents}." if counts else f"{self.format}."
 
 
 class Importer(ABC, Generic[Contents]):
@@ -81,6 +97,11 @@ class Importer(ABC, Generic[Contents]):
 
     @abstractmethod
     def count_answers(self, contents: Contents) -> int: ...
+
+    def describe(self, contents: Contents) -> Description:
+        """For the preview, which also shows a sample of whatever `plan` adds."""
+        format_ = f"In the format of {' or '.join(self.tools)}" if self.tools else "A file"
+        return Description(format_, {"answer": self.count_answers(contents)})
 
     def remove_erased(self, contents: Contents, is_erased: IsErased) -> set[str]:
         """Takes out the erased people and returns their names. Needed if a format names people."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from annotation.design.platforms import PLATFORMS
 from annotation.importers.annotators import IsErased
-from annotation.importers.base import Importer
+from annotation.importers.base import Description, Importer
 from annotation.importers.form_stages import plan_batches
 from annotation.importers.plan import ImportPlan
 from annotation.models import Judgement
@@ -21,9 +21,19 @@ class FormImporter(Importer[ImportBatch]):
 
     column_names = tuple(HEADER_NAMES)
     stage_types = ("form",)
+    # What the preview calls a file that is no tool's export.
+    table_name = "A table"
 
     def count_answers(self, contents: ImportBatch) -> int:
         return len(contents.judgements)
+
+    def describe(self, contents: ImportBatch) -> Description:
+        people = {x.annotator for x in contents.judgements if not x.by_model} | {
+            *contents.attributes
+        }
+        counts = {"item": len(contents.items), "annotator": len(people - {""})}
+        format_ = f"An export from {contents.tool}" if contents.tool else self.table_name
+        return Description(format_, counts)
 
     def remove_erased(self, contents: ImportBatch, is_erased: IsErased) -> set[str]:
         names = {x.annotator for x in contents.judgements if x.annotator and not x.by_model}

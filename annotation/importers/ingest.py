@@ -84,12 +84,14 @@ def ingest(
     """Writes all of the files or none, and creates the study if need be."""
     for key in filter(None, (study_key, stage_key)):
         check_key(key)
-    read = _read(recognise(files, study_key, stage_key, parameters, feedback), study_key, feedback)
+    read = read_files(
+        recognise(files, study_key, stage_key, parameters, feedback), study_key, feedback
+    )
     with active_study_lock(study_key), infrequent_gc():
         if Annotator.objects.filter(study__key=study_key, kind=Annotator.Kind.SIMULATED).exists():
             cause = f"{study_key} has simulated judgements. Bring this into another study."
             raise files[0][0].error(cause)
-        plan = _plan(read, study_key, stage_key, parameters, feedback)
+        plan = plan_files(read, study_key, stage_key, parameters, feedback)
         plan.refuse_if_undecided()
         return write_plan(plan, feedback)
 
@@ -106,8 +108,8 @@ def plan_import(
 ) -> ImportPlan:
     """Works out what `ingest` would do, and writes nothing. See the plan's `counts`."""
     unused = ProgressReporter()
-    read = _read(recognise(files, study_key, stage_key, parameters, unused), study_key, unused)
-    return _plan(read, study_key, stage_key, parameters, unused)
+    read = read_files(recognise(files, study_key, stage_key, parameters, unused), study_key, unused)
+    return plan_files(read, study_key, stage_key, parameters, unused)
 
 
 def recognise(
@@ -192,7 +194,7 @@ def _recognise(
     return importers[BUILT_IN.index(FormImporter)], table
 
 
-def _read(
+def read_files(
     files: list[RecognisedFile], study_key: str, feedback: ProgressReporter
 ) -> list[RecognisedFile]:
     """Reads the plain tables, and refuses files that hold nothing or too much."""
@@ -230,7 +232,7 @@ def _without_erased(
     return [file for file in files if not file.has_no_judgements or file.contents.attributes]
 
 
-def _plan(
+def plan_files(
     files: list[RecognisedFile],
     study_key: str,
     stage_key: str | None,

@@ -1,63 +1,170 @@
-"""A plain table's columns as a lead sees them, with the roles that they are to confirm."""
+"""Works out what an import would do under a lead's corrections, and writes nothing."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from annotation.importers.form_fit import known_question
+from annotation.importers.base import Description
+from annotation.importers.corrections import PER_FILE, Corrections
+from annotation.importers.file_previews import FilePreview
+from annotation.importers.ingest import RecognisedFile, plan_files, read_files, recognise
+from annotation.importers.page_messages import without_flags
+from annotation.importers.plan import ImportPlan, PlannedStage
+from annotation.importers.stage_previews import StagePreview
+from annotation.models import Stage
 from manyvoices.errors import InputError
-from manyvoices.importers.batch import LEVELS, ImportOptions
+from manyvoices.files.source import Source
+from manyvoices.importers.batch import ImportBatch
 from manyvoices.importers.judgement_table import understand
-from manyvoices.importers.options import KINDS
-from manyvoices.importers.roles import ANNOTATOR, ANNOTATOR_LABELS, QUESTION, ROLES
+from manyvoices.importers.options import ImportOptions
+from manyvoices.importers.readings import AmbiguousFile
+from manyvoices.importers.several_files import scope_of
 from manyvoices.progress import ProgressReporter
-from manyvoices.records import JSON
-from manyvoices.tables.table import Table
-
-ROWS = 4
-# Each column is a field of the form, and Django accepts 1,000 fields in a request.
-MAX_COLUMNS = 900
+from manyvoices.text.strings import digest
 
 
-class Preview:
+class Choice(NamedTuple):
+    """The readings of a file, as a question to the lead."""
+
+    field: str
+    file: str
+    doubt: str
+    readings: list[str]
+    chosen: int | None
+
+
+class ImportPreview:
     def __init__(
-        self, table: Table, prefix: str, settings: JSON | None, hints: ImportOptions
+        self,
+        sources: Sequence[Source],
+        study_key: str,
+        values: Mapping[str, str],
+        sent: Mapping[str, str],
     ) -> None:
-        """`settings` are those of the form that it is to join, and `hints` what a stage shows."""
-        self.table, self.prefix, self.level = table, prefix, ""
-        self.guess = guess = understand(table, hints, ProgressReporter())
-        self.table, self.hints = guess.table, hints
-        if len(table.columns) > MAX_COLUMNS:
-            cause = f"has over {MAX_COLUMNS} columns. Bring it in with the command `ingest`."
-            raise InputError(f"{table.name}: {cause}")
-        if guess.error and len(table.rows) < 2:
-            raise InputError(f"{table.name}: is not a table of judgements or of annotators.")
-        self.kinds: dict[str, str] = {}
-        for name in (questions := guess.with_role(QUESTION)):
-            kind = (known_question(name, len(questions) == 1, settings) or {}).get("kind")
-            self.kinds[name] = str(kind) if kind in KINDS else QUESTION
-        self.roles = guess.roles | self.kinds
-
-    @property
-    def unsure(self) -> bool:
-        """Whether nothing in the table says who judged."""
-        return not self.guess.with_role(ANNOTATOR)
-
-    @property
-    def columns(self) -> list[tuple[str, str, str, list[str]]]:
-        """For each column: the name of its form field, its own name, its role and first cells."""
-        head = self.table.rows[:ROWS]
-        return [
-            (f"{self.prefix}-{n}", x, self.roles[x], [row.cells[x][:200] for row in head])
-            for n, x in enumerate(self.table.columns)
+        """`values` has the importers' parameters and the stages. `sent` has the corrections."""
+        self._sources, self._study_key, self._values = sources, study_key, values
+        self.corrections = Corrections(sent)
+        self.options = [self.corrections.options(n) for n in range(len(sources))]
+        self.choices: list[Choice] = []
+        self.files: list[FilePreview] = []
+        self.plan: ImportPlan | None = None
+        self.stage_key: str | None = None
+        self.error, self._asks_whose = "", False
+        self._feedback, self._found = ProgressReporter(), list[RecognisedFile]()
+        try:
+            while self._try_reading():
+                pass
+        except InputError as error:
+            self.error = without_flags(str(error))
+            self._fall_back(error, is_first=not sent.get("ticket"))
+        self.error = "\n".join(self.corrections.problems) or self.error
+        self._describe_files()
+        self.notes = [without_flags(note) for note in self._feedback.notes]
+        names = {x.annotator for batch in self._batches() for x in batch.judgements}
+        planned: list[PlannedStage] = self.plan.stages if self.plan else []
+        self.stages = [
+            StagePreview(x, names) for x in planned if x.has_changes or len(planned) == 1
         ]
 
-    def confirm(self, sent: Mapping[str, object]) -> ImportOptions:
-        for field, name, role, _ in self.columns:
-            self.roles[name] = str(sent[field]) if sent.get(field) in (*ROLES, *KINDS) else role
-        if self.hints and self.roles == self.guess.roles:
-            return replace(self.hints, previewed=True)
-        level = str(sent.get(f"{self.prefix}-level"))
-        self.level = level if level in LEVELS and ANNOTATOR_LABELS in self.roles.values() else ""
-        # A kind that was left as guessed is read as leniently as the command reads it.
-        roles = {x: QUESTION if y == self.kinds.get(x) else y for x, y in self.roles.items()}
-        return ImportOptions.of_job({"level": self.level, "roles": roles, "previewed": True})
+    @property
+    def is_ready(self) -> bool:
+        return self.plan is not None and not (self.plan.questions or self.error)
+
+    @property
+    def offers_per_file(self) -> bool:
+        """Not if the files raise that question themselves, as it is then among the choices."""
+        if self._asks_whose or not any(file.missing for file in self.files):
+            return False
+        is_alone = all(len(scope_of(batch).annotators) < 2 for batch in self._batches())
+        return bool(self.corrections.sent(PER_FILE)) or (
+            is_alone and not any(x.is_open for x in self.files)
+        )
+
+    @property
+    def correctable(self) -> list[FilePreview]:
+        return [file for file in self.files if file.columns or file.missing]
+
+    @property
+    def others(self) -> list[FilePreview]:
+        return [file for file in self.files if not (file.columns or file.missing)]
+
+    def _try_reading(self) -> bool:
+        """Returns True if it met a question that the lead has answered, and must start again."""
+        try:
+            self._recognise(self.options)
+            self._plan()
+        except AmbiguousFile as doubt:
+            name = f"choice-{digest([doubt.file, doubt.doubt])[:12]}"
+            answers = [str(n) for n in range(len(doubt.readings))]
+            if any(choice.field == name for choice in self.choices):
+                raise InputError(f"{doubt.file}: {doubt.doubt}") from None
+            sent = self.corrections.sent(name)
+            chosen = int(sent) if sent in answers else None
+            readings = [without_flags(reading.condition) for reading in doubt.readings]
+            self.choices.append(Choice(name, doubt.file, doubt.doubt, readings, chosen))
+            self._asks_whose |= "annotator_per_file" in doubt.readings[0].options
+            if chosen is not None:
+                self._adopt(doubt, chosen)
+                return True
+        return False
+
+    def _adopt(self, doubt: AmbiguousFile, chosen: int) -> None:
+        changes, names = doubt.readings[chosen].options, re.split(", | and ", doubt.file)
+        meant = [n for n, x in enumerate(self._sources) if x.name in (doubt.file, *names)]
+        for n in (
+            range(len(self.options)) if "annotator_per_file" in changes or not meant else meant
+        ):
+            self.options[n] = replace(self.options[n], **changes)
+
+    def _recognise(self, options: Sequence[ImportOptions]) -> None:
+        self._feedback, self.files, self._found = ProgressReporter(), [], []
+        files = list(zip(self._sources, options, strict=True))
+        named = self._values.get("stage") or None
+        self._found = recognise(files, self._study_key, named, self._values, self._feedback)
+        fields = {file.importer.stage_field for file in self._found}
+        self.stage_key = self._values.get(fields.pop() if len(fields) == 1 else "stage") or None
+        for file in self._found:
+            name = file.contents.name if file.is_plain_table else file.source.name
+            preview = FilePreview(
+                file.numbers[0], name, Description("A table"), self.corrections, len(self._found)
+            )
+            self.files.append(preview)
+            if file.is_plain_table:
+                guess = understand(file.contents, file.options, ProgressReporter())
+                if guess.error and len(guess.table) < 2:
+                    self._found = []
+                    raise file.source.error("is not a table of judgements or of annotators.")
+                preview.show_columns(guess)
+                preview.description = Description("A table", {"row": len(file.contents)})
+
+    def _plan(self) -> None:
+        read = read_files(self._found, self._study_key, self._feedback)
+        self.plan = plan_files(read, self._study_key, self.stage_key, self._values, self._feedback)
+
+    def _fall_back(self, error: InputError, is_first: bool) -> None:
+        """Raises the error again if no correction could help. Otherwise the fields are needed."""
+        has_columns = bool(self._found) and any(file.columns for file in self.files)
+        if is_first and not (has_columns or any(map(_goes_to_a_form, self._found))):
+            raise InputError(self.error) from error
+        if not self._found:
+            self._recognise([ImportOptions()] * len(self._sources))
+
+    def _batches(self) -> list[ImportBatch]:
+        return [x.contents for x in self._found if isinstance(x.contents, ImportBatch)]
+
+    def _describe_files(self) -> None:
+        stages = Stage.objects.filter(study__key=self._study_key, type="form")
+        found = list(stages.filter(key=self.stage_key) if self.stage_key else stages)
+        settings = found[0].protocol.settings if len(found) == 1 else None
+        for file, preview in zip(self._found, self.files, strict=False):
+            if not file.is_plain_table:
+                preview.description = file.importer.describe(file.contents)
+            if _goes_to_a_form(file) and not file.has_no_judgements:
+                preview.offer_missing()
+                if isinstance(file.contents, ImportBatch):
+                    preview.show_questions(file.contents, settings)
+
+
+def _goes_to_a_form(file: RecognisedFile) -> bool:
+    return "form" in file.importer.stage_types

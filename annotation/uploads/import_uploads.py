@@ -10,6 +10,7 @@ from annotation.models import Upload
 from annotation.uploads.storage import GONE, open_upload, save_upload
 from manyvoices.errors import InputError
 from manyvoices.files.bundles import is_junk
+from manyvoices.files.datasets import describes_dataset
 from manyvoices.files.source import MAX_BYTES, Source
 from projects.models import Lead
 from projects.storage.upload_handlers import ClosedUpload
@@ -19,8 +20,10 @@ MAX_FILES = 20
 
 
 def read_received(received: Sequence[ClosedUpload], uncounted: tuple[str, ...]) -> list[Source]:
-    """Files whose names have one of the `uncounted` endings may come in any number."""
+    """Files with one of the `uncounted` endings, and shards, may come in any number."""
     files = [file for file in received if not is_junk(file.sent_name)]
+    files = [file for file in files if not describes_dataset(file.sent_name)] or files
+    uncounted = (*uncounted, ".parquet", ".arrow")
     count = sum(not file.sent_name.lower().endswith(uncounted) for file in files)
     if not files or count > MAX_FILES or sum(file.size or 0 for file in files) > MAX_BYTES:
         raise InputError(f"Send 1 to {MAX_FILES} files, of up to {MAX_BYTES >> 20} MB in all.")

@@ -1,5 +1,7 @@
-"""Importing judgements: the files, a preview of any plain tables, and the job's outcome."""
+"""Importing judgements: the files, their preview, and the job's outcome."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import asdict
 
 from django import forms
@@ -9,27 +11,28 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from annotation.export_format.rebuild_study import start_rebuilding
+from annotation.importers.file_previews import KIND_LABELS, LAYOUT_LABELS
 from annotation.importers.form_stages import free_stage_key
-from annotation.importers.ingest import dry_run, importer_classes, parameters_in, recognise
-from annotation.importers.preview import Preview
-from annotation.models import Stage
+from annotation.importers.ingest import importer_classes, parameters_in
+from annotation.importers.plan import CHANGED_ANSWERS, ChangedAnswers
+from annotation.importers.preview import ImportPreview
 from annotation.uploads.import_uploads import MAX_FILES, read_received, resume, save_sources
 from annotation.uploads.storage import enqueue_upload
-from manyvoices.errors import InputError
-from manyvoices.importers.batch import ImportOptions
 from manyvoices.importers.roles import ROLES
-from manyvoices.progress import ProgressReporter
+from manyvoices.text.strings import counted
 from projects.models import Study
 from projects.studies import new_study_transaction, start_study
 from projects.views.access import Role, current_lead, membership
 from projects.views.forms import FilesForm, bind_form, line_field, show_errors
 
-LEVEL_LABELS = {
-    "": "Whatever they look like",
-    "nominal": "One option",
-    "ordinal": "A scale",
-    "interval": "A number",
-    "set": "Any options, joined by |",
+# What becomes of judgements that are not simply new, by their field of `ImportCounts`.
+OUTCOMES = {
+    "known": "Already in the stage",
+    "corrected": "Corrections of earlier answers",
+    "repeats": "Repeats, beside a first judgement that counts",
+    "outdated": "Passed over, as the stage has a later version",
+    "retracted": "Rejected since, and to be excluded",
+    "reinstated": "Approved since, and to count again",
 }
 
 
@@ -77,7 +80,7 @@ def _import_page(request: HttpRequest, form: forms.Form, study: Study | None) ->
 
 
 def _preview_or_start(request: HttpRequest, form: forms.Form, study: Study | None) -> HttpResponse:
-    """Shows the preview until the tables' columns are confirmed and fit, then starts the job."""
+    """Shows the preview until it is confirmed, and then starts the job."""
     lead, values, upload = current_lead(request), form.cleaned_data, None
     zips = [file.path for file in values["upload"] if file.sent_name.lower().endswith(".zip")]
     if job := start_rebuilding(zips, lead):
@@ -88,47 +91,45 @@ def _preview_or_start(request: HttpRequest, form: forms.Form, study: Study | Non
         suffixes = tuple(x for importer in importer_classes() for x in importer.folder_suffixes)
         sources = read_received(values["upload"], suffixes)
 
-    key, parameters = study.key if study else "", parameters_in(values)
-    found = recognise(
-        [(x, ImportOptions()) for x in sources],
-        key,
-        values.get("stage") or None,
-        parameters,
-        ProgressReporter(),
-    )
-    stage_fields = {file.importer.stage_field for file in found}
-    stage_key = values.get(stage_fields.pop() if len(stage_fields) == 1 else "stage") or None
-    stage = Stage.objects.filter(study=study, key=stage_key, type="form").first()
-    settings = stage.protocol.settings if stage else None
-    previews = {
-        number: Preview(file.contents, f"role-{number}", settings, file.options)
-        for number, file in enumerate(found)
-        if file.is_plain_table
-    }
-
-    error = ""
-    if ticket or not previews:
-        options = [
-            previews[number].confirm(request.POST.dict()) if number in previews else ImportOptions()
-            for number in range(len(sources))
-        ]
-        try:
-            dry_run(list(zip(sources, options, strict=True)), key, stage_key, parameters)
-        except InputError as refusal:
-            if not previews:
-                raise
-            error = str(refusal)
-        else:
-            title = f"Bringing in {', '.join(source.name for source in sources[:MAX_FILES])}"
-            arguments = {"wishes": list(map(asdict, options)), "stage": stage_key, **parameters}
-            upload = upload or save_sources(sources, lead)
-            with new_study_transaction():
-                study = study or start_study(values["title"], lead)
-                job = enqueue_upload(upload, study, "ingest", title, **arguments)
-            return redirect("ingested", study.key, job.pk)
+    parameters = parameters_in({**values, CHANGED_ANSWERS: _changed_answers(request)})
     kept = {name: value for name, value in values.items() if name != "upload"}
-    kept["ticket"] = (upload or save_sources(sources, lead)).pk
-    context = {"study": study, "previews": list(previews.values()), "error": error, "kept": kept}
-    return render(
-        request, "imports/columns.html", context | {"roles": ROLES, "levels": LEVEL_LABELS}
+    preview = ImportPreview(
+        sources, study.key if study else "", kept | parameters, request.POST.dict()
     )
+    upload = upload or save_sources(sources, lead)
+    if not (ticket and preview.is_ready) or request.POST.get("then") == "preview":
+        return _show_preview(request, study, preview, kept | {"ticket": upload.pk})
+    title = f"Bringing in {', '.join(source.name for source in sources[:MAX_FILES])}"
+    arguments = {"wishes": list(map(asdict, preview.options)), "stage": preview.stage_key}
+    with new_study_transaction():
+        study = study or start_study(values["title"], lead)
+        job = enqueue_upload(upload, study, "ingest", title, **arguments, **parameters)
+    return redirect("ingested", study.key, job.pk)
+
+
+def _changed_answers(request: HttpRequest) -> str:
+    chosen = request.POST.get(CHANGED_ANSWERS, "")
+    return chosen if chosen in ChangedAnswers.values else ""
+
+
+def _show_preview(
+    request: HttpRequest, study: Study | None, preview: ImportPreview, kept: Mapping[str, object]
+) -> HttpResponse:
+    counts = asdict(preview.plan.counts) if preview.plan else {}
+    judgements = counted(sum(stage.judgements for stage in preview.stages), "judgement")
+    waits_for = "Something must be corrected." if preview.error else "A question is open."
+    context = {
+        "study": study,
+        "preview": preview,
+        "kept": kept if preview.plan else {**kept, **preview.corrections.unshown},
+        "guesses": json.dumps(preview.corrections.guesses),
+        "per_file": any(options.annotator_per_file for options in preview.options),
+        "outcomes": [f"{text}: {counts[x]:,}." for x, text in OUTCOMES.items() if counts.get(x)],
+        "status": f"{judgements} to store." if preview.is_ready else f"{waits_for} See the top.",
+        "changed_answers": _changed_answers(request),
+        "ways_to_change": ChangedAnswers.choices,
+        "roles": ROLES,
+        "layouts": LAYOUT_LABELS.items(),
+        "kinds": KIND_LABELS,
+    }
+    return render(request, "imports/preview.html", context)

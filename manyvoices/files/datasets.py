@@ -24,6 +24,11 @@ def is_table_file(path: str) -> bool:
     return bool(_TABLE.search(path))
 
 
+def describes_dataset(path: str) -> bool:
+    """Whether it is one of the files that a data set's folder has beside its tables."""
+    return bool(_NO_DATA.search(path) or re.search(r"(\A|/)(README|LICEN[CS]E)[^/]*\Z", path))
+
+
 def split_of(path: str) -> str:
     """The split that a file of a data set belongs to, or "" if its path names none."""
     *folders, name = path.split("/")

@@ -96,6 +96,8 @@ class ImportBatch:
     platform: str = ""
     # True if only the file's name says who its annotator is.
     annotator_is_guessed: bool = False
+    # The tool whose export it is, if any.
+    tool: str = ""
     # If true, a file's only question gets the key `label`, whatever its column is called.
     plain: bool = False
     # Parses a number with the file's own decimal mark.

@@ -12,6 +12,8 @@ LONG, BY_ANNOTATOR, BY_ITEM = LAYOUTS = ("long", "annotators", "items")
 # A table that holds no judgements, but what is known about each annotator.
 ATTRIBUTES = "attributes"
 KINDS = ("scale", "choice", "choices", "number", "text")
+# In place of its kind, this keeps a question out of the import.
+LEFT_OUT = "none"
 
 
 @dataclass(frozen=True, kw_only=True)

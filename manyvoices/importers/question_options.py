@@ -2,12 +2,13 @@
 
 from manyvoices.importers.batch import LEVELS, ImportBatch
 from manyvoices.importers.labels import LabelCounts
-from manyvoices.importers.options import ImportOptions
+from manyvoices.importers.options import LEFT_OUT, ImportOptions
 from manyvoices.importers.word_scales import WordScale
 
 
 def apply_options(batch: ImportBatch, options: ImportOptions) -> None:
     batch.options = options
+    batch.questions = {x: y for x, y in batch.questions.items() if options.kinds.get(x) != LEFT_OUT}
     labelled = [x for x, asked in batch.questions.items() if asked.kind not in ("spans", "text")]
     orders = dict.fromkeys(_in_words(batch, labelled, options), options.order) | dict(
         options.orders

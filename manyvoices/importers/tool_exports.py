@@ -7,7 +7,7 @@ To add a tool, write a reader in `tools/`, its signature in `tools/signatures.py
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any
 
@@ -113,7 +113,7 @@ def _read_json(
     batch: ImportBatch | None = tool.reader.read_json(
         source.name, read_records(source), options, feedback
     )
-    return batch
+    return batch and replace(batch, tool=tool.name)
 
 
 def _read_table(
@@ -122,4 +122,4 @@ def _read_table(
     if not (tool := next((x for x in tools if x.owns_table(table)), None)):
         return None
     batch: ImportBatch | None = tool.reader.read_table(table, options, feedback)
-    return batch
+    return batch and replace(batch, tool=tool.name)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 from annotation.design.item_files import read_items
-from annotation.importers.base import Importer
+from annotation.importers.base import Description, Importer
 from annotation.importers.plan import ImportPlan, PlannedStage
 from annotation.models import Stage
 from annotation.stages.items import active_items, without_withdrawn
@@ -26,6 +26,9 @@ class M2Importer(Importer[Table]):
             return None
         refuse_options(source.name, options)
         return sentence_table(source, "id")
+
+    def describe(self, contents: Table) -> Description:
+        return Description("An M2 file", {"sentence": len(contents)})
 
     def count_answers(self, contents: Table) -> int:
         return len(contents.rows)

@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from annotation.models import Stage, System
 from manyvoices import charts
 from projects.models import Study
-from tests.support.pages import HOSTILE, add_through_pages, do_jobs, upload
+from tests.support.pages import HOSTILE, add_through_pages, do_jobs, import_through_pages, upload
 from tests.support.studies import Person, reference
 
 
@@ -60,9 +60,9 @@ def test_a_study_is_made_opened_closed_and_simulated_from_its_pages(lead, client
 
 @pytest.mark.method("commonsense")
 def test_answers_are_brought_in_from_a_page_and_results_computed_on_a_visit(lead, client):
-    client.post("/import/", {"title": "In", "upload": upload("r.jsonl", reference())})
+    import_through_pages(client, "/import/", upload("r.jsonl", reference()), title="In")
     path = "/studies/in/"
-    client.post(f"{path}ingest/", {"upload": upload("r.jsonl", reference(key="q2"))})
+    import_through_pages(client, f"{path}ingest/", upload("r.jsonl", reference(key="q2")))
     do_jobs()
     assert "data-job" in client.get(f"{path}results/").text
     do_jobs()

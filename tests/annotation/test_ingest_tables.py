@@ -6,7 +6,7 @@ from annotation.models import Item, Judgement, Stage, Task
 from annotation.stages.progress import progress_of
 from manyvoices.errors import InputError
 from projects.models import Annotator, Study
-from tests.support.pages import do_jobs, upload
+from tests.support.pages import do_jobs, import_through_pages, upload
 from tests.support.studies import Person
 
 LONG = "item,annotator,label\n"
@@ -265,25 +265,11 @@ def test_a_time_is_asked_about_or_refused_and_never_becomes_today(ingest):
     assert Judgement.objects.first().created == datetime(2024, 4, 3, tzinfo=UTC)
 
 
-def confirm(client, path, *files, roles=None, **values):
-    preview = client.post(path, {"upload": files, **values})
-    return client.post(path, preview.context["kept"] | (roles or {}))
-
-
-def test_a_page_makes_no_study_until_the_roles_fit(lead, client):
-    file = upload("t.csv", labelled(1, "<b>"))
-    page = confirm(client, "/import/", file, roles={"role-0-2": "number"}, title="T")
-    assert "row 3: in &#x27;label&#x27;, &#x27;&lt;b&gt;&#x27; is not a number" in page.text
-    assert "<b></li>" not in page.text
-    assert not Study.objects.exists()
-    sent = page.context["kept"] | {"role-0-2": "choice"}
-    assert client.post("/import/", sent).status_code == 302
-    assert "no longer here" in client.post("/import/", sent).text
-
-
 def test_the_public_tables_come_in_through_the_pages(lead, client, data):
     def send(path, name, **values):
-        sent = confirm(client, path, upload(name, (data / name).read_bytes()), **values)
+        sent = import_through_pages(
+            client, path, upload(name, (data / name).read_bytes()), **values
+        )
         do_jobs()
         return client.get(sent.url)
 

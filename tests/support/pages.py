@@ -75,6 +75,12 @@ def add_through_pages(client, path, *files, **roles):
     return client.get(path, follow=True) if page.status_code == 302 else page
 
 
+def import_through_pages(client, path, *files, corrections=None, **values):
+    """Sends the files, and confirms their preview. Returns the response to that."""
+    preview = client.post(path, {"upload": files, **values})
+    return client.post(path, preview.context["kept"] | (corrections or {}))
+
+
 def edit(client, stage, change, then="save"):
     """Opens the builder, lets `change` alter its values, and sends them."""
     path = f"/studies/{stage.study.key}/stages/{stage.key}/"

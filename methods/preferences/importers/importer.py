@@ -48,6 +48,7 @@ class VoteImporter(FormImporter):
     tools = ("Chatbot Arena",)
     column_names = tuple(sorted(VoteOptions().expected_columns))
     stage_types = ("pairwise",)
+    table_name = "Votes on pairs"
     parameter_names = tuple(_LABELS)
 
     @classmethod

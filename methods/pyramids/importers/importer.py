@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from django import forms
 
 from annotation.importers.annotators import IsErased
-from annotation.importers.base import Importer
+from annotation.importers.base import Description, Importer
 from annotation.importers.plan import ImportPlan
 from annotation.models import Stage
 from manyvoices.errors import InputError, listed
@@ -71,6 +71,16 @@ class PyramidImporter(Importer[PyramidFile]):
 
     def read_companion_table(self, table: Table, options: ImportOptions) -> PyramidFile | None:
         return None if options else read_pyramid_table(table, True, self.feedback)
+
+    def describe(self, contents: PyramidFile) -> Description:
+        counts = {
+            "DUCView file": len(contents.ducview),
+            "reference": sum(map(len, contents.references.values())),
+            "unit": sum(map(len, contents.units.values())),
+            "output": sum(map(len, contents.summaries.values())),
+            "vote": self.count_answers(contents),
+        }
+        return Description("For a pyramid study", counts)
 
     def count_answers(self, contents: PyramidFile) -> int:
         return sum(map(len, contents.votes.values()))

@@ -14,7 +14,7 @@ from annotation.stages.lifecycle import set_per_item, set_state
 from manyvoices.errors import InputError
 from projects.models import Annotator, Study
 from tests.support.ducview import TEXT, UNITS, pan, pyr
-from tests.support.pages import do_jobs, unzipped, upload, zipped
+from tests.support.pages import do_jobs, import_through_pages, unzipped, upload, zipped
 from tests.support.studies import Person
 
 VOTES, NAMED = "system,document,unit,label\n", "system,document,unit,annotator,label\n"
@@ -100,7 +100,7 @@ def test_neither_a_pilot_nor_a_clone_has_a_document_without_references(lead, cli
 
 def test_units_and_summaries_are_one_click_from_a_crowd(lead, client):
     files = [upload(x, TABLES[x]) for x in ("summaries.csv", "units.csv")]
-    assert client.post("/import/", {"title": "Study", "upload": files}).status_code == 302
+    assert import_through_pages(client, "/import/", *files, title="Study").status_code == 302
     do_jobs()
     page = client.get("/studies/study/")
     assert page.text.count("Advance to this stage") == 2
@@ -155,11 +155,11 @@ def test_pans_join_the_document_with_their_references_and_pyramids_are_builders(
 
 def test_the_page_takes_a_zip_and_a_pattern(lead, client):
     file = upload("all.zip", zipped({"in/gpt_rain.pan": pan(), "notes.txt": "Hello"}))
-    client.post("/import/", {"title": "Study", "upload": file, "pattern": "^[^_]+"})
+    import_through_pages(client, "/import/", file, title="Study", pattern="^[^_]+")
     do_jobs()
     assert System.objects.get(name="gpt").outputs == {"rain": "Wet day. Cats slept."}
     folder = [upload(f"rain.{n}.pan", pan()) for n in range(30)]
-    client.post("/studies/study/ingest/", {"upload": folder})
+    import_through_pages(client, "/studies/study/ingest/", *folder)
     do_jobs()
     assert System.objects.count() == 31
     broken = upload("bad.pyr", pyr().replace('end="19"', 'end="20"'))

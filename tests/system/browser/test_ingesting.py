@@ -17,11 +17,18 @@ def test_a_lead_confirms_the_columns_and_reaches_the_results(live, visit_as_lead
     )
     check(lead)
     press(lead, "Read the files")
-    for column, role in {"ad": "id", "creativity": "scale", "group": "attribute"}.items():
-        expect(lead.get_by_label(column, exact=True)).to_have_value(role)
-    lead.get_by_label("topic").select_option("choice")
+    for column, role in {"ad": "id", "creativity": "question", "group": "attribute"}.items():
+        expect(lead.get_by_role("combobox", name=column, exact=True)).to_have_value(role)
+    lead.get_by_role("group", name="topic").get_by_label("Kind").select_option("choice")
+    expect(lead.get_by_text("One option: '1', '2', '3'")).to_be_visible()
+    high = lead.get_by_role("group", name="creativity").get_by_label("To")
+    high.fill("5")
+    high.press("Tab")
+    expect(lead.get_by_text("A scale from 1 to 5")).to_be_visible()
+    assert lead.evaluate("document.activeElement.id") == "kind-1-topic"
     check(lead)
     press(lead, "Bring them in")
+    expect(lead.get_by_role("heading", name="The files are in")).to_be_visible()
     expect(lead.get_by_text("judged an item again (1): 'row 6'")).to_be_visible()
     check(lead)
     lead.get_by_role("link", name="See the results").click()

@@ -78,6 +78,8 @@ class Lead(httpx.Client):
 
     def bring_in(self, key):
         page = self.submit("/import/", {"title": key}, files={"upload": ("r.jsonl", TABLE)})
+        ticket = re.search(r'name="ticket" value="(\d+)"', page.text)[1]
+        page = self.submit("/import/", {"title": key, "ticket": ticket})
         self._key, self._job = key, re.search(r'data-job="(.*?)"', page.text)[1]
 
     def job(self):

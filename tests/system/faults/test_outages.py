@@ -24,6 +24,7 @@ from projects.models import Job, Study
 from projects.storage.study_files import store
 from projects.studies import create_study
 from tests.support.chat import chat_server
+from tests.support.pages import import_through_pages
 from tests.system.faults.scene import TABLE
 
 
@@ -102,7 +103,7 @@ def test_an_import_that_could_not_be_queued_leaves_no_study(lead, client, write,
     monkeypatch.setattr("annotation.uploads.storage.enqueue", no_room)
     client.raise_request_exception = False
     with write("r.jsonl", TABLE).open("rb") as file:
-        page = client.post("/import/", {"title": "Study", "upload": file})
+        page = import_through_pages(client, "/import/", file, title="Study")
     assert (page.status_code, Study.objects.exists()) == (503, False)
 
 
