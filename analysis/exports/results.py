@@ -30,7 +30,9 @@ def compute_results(
     options = release.study["options"]
     resampling = Resampling(options["resamples"], options["seed"])
     with_excluded = (
-        analyse(release.parts(True), resampling, feedback) if release.has_excluded else None
+        analyse(release.parts(True), resampling, feedback, with_pages=False)
+        if release.has_excluded
+        else None
     )
     analysis = analyse(release.parts(), resampling, feedback)
     analysis.results += metric_results(read_metrics(release.files), analysis, feedback)

@@ -12,7 +12,7 @@ from analysis.quality.contested import contested
 from analysis.quality.flags import Flag, flags_of
 from annotation.crowd.repeat_visitors import suspected_duplicates
 from annotation.lineage import columns, snapshots
-from annotation.lineage.columns import BOOLEAN, CODE, INTEGER, TIME
+from annotation.lineage.columns import BOOLEAN, CODE, INTEGER, SMALL, TIME
 from annotation.lineage.result_cache import ResultCache
 from annotation.lineage.stage_rows import read_items, read_judgements
 from annotation.models import Enrolment, Item, Judgement, Lease, Stage, Task, Visit
@@ -98,6 +98,7 @@ def _record(stage: Stage) -> StageRecord:
     return StageRecord(stage.key, stage.type, *records, {}, snapshots.protocol_settings(stage))
 
 
+@columns.memory_returned()
 def _shown_tasks(stage: Stage) -> ShownTasks:
     """Joins in memory, since PostgreSQL can take minutes on tables that it has no statistics of."""
     rounds = list(stage.rounds.values_list("pk", flat=True))
@@ -120,7 +121,7 @@ def _shown_tasks(stage: Stage) -> ShownTasks:
     created = np.append(answers["created"].to_numpy(), np.datetime64("NaT", "us"))[answer]
     spent = np.minimum(created, leases["expires"].to_numpy()) - leases["claimed"].to_numpy()
     seconds = np.where(person.where(lambda x: x[2] == "person"), spent / SECOND, np.nan)
-    verdict = leases["passed"].cast(INTEGER).fill_null(-1).to_numpy().astype(np.int32) + 1
+    verdict = leases["passed"].cast(SMALL).fill_null(-1).to_numpy() + 1
     return ShownTasks(
         person.map(lambda x: x[1]),
         item.map(lambda x: x[1]),

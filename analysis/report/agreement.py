@@ -23,6 +23,12 @@ MAX_CONTESTED = 8
 MAX_PEOPLE = 200
 
 
+def agreement_results(coded: CodedVariable, resampling: Resampling) -> list[Result]:
+    """The results that `agreement_page` reports, for a caller that has no use for the page."""
+    comparisons = compare_groups(coded, resampling, ProgressReporter())
+    return [*coefficients(coded, resampling), *_of_groups(comparisons)]
+
+
 def agreement_page(coded: CodedVariable, resampling: Resampling) -> tuple[list[Result], JSON]:
     """The results to report, and the page."""
     feedback, codes = ProgressReporter(), coded.codes
@@ -43,12 +49,15 @@ def agreement_page(coded: CodedVariable, resampling: Resampling) -> tuple[list[R
     }
     charts = agreement_charts(coded, resampling)
     page["charts"] = {name: chart for name, describe in charts.items() if (chart := describe())}
-    grouped = [
+    return [*overall, *_of_groups(comparisons)], page
+
+
+def _of_groups(comparisons: Sequence[GroupComparison]) -> list[Result]:
+    return [
         replace(result, subject="=".join(filter(None, [comparison.attribute, result.subject])))
         for comparison in comparisons
         for result in comparison.results
     ]
-    return [*overall, *grouped], page
 
 
 def _labels(coded: CodedVariable, resampling: Resampling) -> JSON:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from analysis.report.agreement import agreement_page
+from analysis.report.agreement import agreement_page, agreement_results
 from analysis.report.rows import ReportSection, ResultRow, result_row
 from analysis.report.sections import (
     ChainAnalysis,
@@ -72,7 +72,9 @@ def analyse(
     resampling: Resampling,
     feedback: ProgressReporter,
     pilots: Sequence[Chain] = (),
+    with_pages: bool = True,
 ) -> Analysis:
+    """Without pages, only the `results` are complete, which takes about half the time."""
     stages, analysis = analysable_stages(stages), Analysis()
     steps = {x.record.key: Step(x.record, x.drawn_from) for x in stages}
     chains = [
@@ -85,7 +87,7 @@ def analyse(
             section = _add_section(analysis, chain, resampling, feedback)
             sections.setdefault(chain.analysed.key, section)
     alone = [Chain(x.record.key, x.title, [steps[x.record.key]]) for x in stages]
-    _add_agreements(analysis, [*alone, *pilots], sections, resampling, feedback)
+    _add_agreements(analysis, [*alone, *pilots], sections, resampling, feedback, with_pages)
     return analysis
 
 
@@ -127,6 +129,7 @@ def _add_agreements(
     sections: dict[str, Section],
     resampling: Resampling,
     feedback: ProgressReporter,
+    with_pages: bool,
 ) -> None:
     """Measures agreement in each stage and pilot on its own, whatever its type."""
     asked = [(chain, coded) for chain in chains for coded in chain.steps[0].variables]
@@ -134,7 +137,10 @@ def _add_agreements(
     analysis.details[AGREEMENT] = pages = list[JSON]()
     for number, (chain, coded) in enumerate(asked, 1):
         feedback.progress("Measuring agreement", number - 1, len(asked))
-        results, page = agreement_page(coded, resampling)
+        if with_pages:
+            results, page = agreement_page(coded, resampling)
+        else:
+            results, page = agreement_results(coded, resampling), {}
         record = chain.steps[0].record
         question = coded.name if _names_questions(record) else None
         if not chain.pilot:

@@ -62,12 +62,14 @@ def current_report(
             if study.rebuilt_from
             else nullcontext()
         ):
+            report = Report(study=study, mark=mark)
+            # This comes first, so that its data have been freed before the larger analysis.
+            if with_excluded:
+                results = analyse(with_excluded, resampling, feedback, with_pages=False).results
+                report.with_excluded, with_excluded = results, []
             analysis = analyse(parts, resampling, feedback, pilots)
-        report = Report(study=study, mark=mark, final=analysis.final, results=analysis.results)
+        report.final, report.results = analysis.final, analysis.results
         report.sections, report.agreements = analysis.sections, analysis.agreements
-        report.with_excluded = (
-            analyse(with_excluded, resampling, feedback).results if with_excluded else None
-        )
         if resampling == Resampling():
             _store(report, analysis.details)
     return report

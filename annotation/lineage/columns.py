@@ -6,6 +6,7 @@ many times as fast as the ORM's rows.
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,10 @@ from pydantic_core import to_json
 from manyvoices.stats.arrays import Ints
 from manyvoices.stats.categorical import Categorical
 
-INTEGER, FLOAT, BOOLEAN, TIME = pa.int64(), pa.float64(), pa.bool_(), pa.timestamp("us")
+INTEGER, SMALL, FLOAT = pa.int64(), pa.int32(), pa.float64()
+BOOLEAN, TIME = pa.bool_(), pa.timestamp("us")
 # For JSON, and for a field with fixed choices. A text that users wrote could hold the separator.
-CODE = pa.large_string()
+CODE = pa.dictionary(pa.int32(), pa.large_string())
 # One query reads at most this many rows, which bounds the length of its texts.
 ROWS = 25_000
 # JSON escapes every control character.
@@ -81,8 +83,19 @@ def _in_chunks(rows: QuerySet[Any]) -> Iterator[QuerySet[Any]]:
 
 
 def _parsed(text: str, kind: pa.DataType) -> pa.Array:
-    cells = pc.split_pattern(pa.array([text], CODE), _SEPARATOR).flatten()
-    return cells if kind == CODE else pc.if_else(pc.equal(cells, ""), None, cells).cast(kind)
+    cells = pc.split_pattern(pa.array([text], pa.large_string()), _SEPARATOR).flatten()
+    if kind == CODE:
+        return cells.dictionary_encode()
+    if (is_null := pc.equal(cells, "")).true_count:
+        cells = pc.if_else(is_null, None, cells)
+    return cells.cast(kind)
+
+
+@contextmanager
+def memory_returned() -> Iterator[None]:
+    """Arrow keeps freed memory for itself, where the statistics that follow cannot use it."""
+    yield
+    pa.default_memory_pool().release_unused()
 
 
 def places_among(column: pa.ChunkedArray, keys: Sequence[int] | NDArray[np.int64]) -> Ints:
@@ -92,13 +105,13 @@ def places_among(column: pa.ChunkedArray, keys: Sequence[int] | NDArray[np.int64
 
 
 def code_column(column: pa.ChunkedArray) -> Categorical[str]:
-    encoded = column.dictionary_encode().combine_chunks()
+    encoded = column.combine_chunks()
     return Categorical(encoded.dictionary.to_pylist(), encoded.indices.to_numpy())
 
 
 def json_column(column: pa.ChunkedArray) -> Categorical[Any]:
     """Parses each distinct text once. A null becomes None."""
-    encoded, values = column.dictionary_encode().combine_chunks(), []
+    encoded, values = column.combine_chunks(), []
     for start in range(0, len(encoded.dictionary), ROWS):
         values += parse_all(encoded.dictionary[start : start + ROWS].to_pylist())
     return Categorical(values, encoded.indices.to_numpy())

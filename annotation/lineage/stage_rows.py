@@ -10,7 +10,7 @@ from django.db.models import OuterRef, QuerySet, Subquery, TextField
 from django.db.models.functions import Cast
 
 from annotation.lineage import columns
-from annotation.lineage.columns import BOOLEAN, CODE, FLOAT, INTEGER, TIME
+from annotation.lineage.columns import BOOLEAN, CODE, FLOAT, INTEGER, SMALL, TIME
 from annotation.models import Item, Judgement, Lease, Stage
 from manyvoices.judgement_table import JudgementTable
 from manyvoices.records import ItemRecord
@@ -32,6 +32,7 @@ def read_items(items: QuerySet[Item]) -> dict[int, ItemRecord]:
     return found
 
 
+@columns.memory_returned()
 def read_judgements(
     stage: Stage, judgements: QuerySet[Judgement], items: Mapping[int, ItemRecord]
 ) -> JudgementTable:
@@ -42,7 +43,9 @@ def read_judgements(
         rows = columns.read_columns(
             judgements,
             {"claimed": claimed},
-            **dict.fromkeys(("item", "annotator", "protocol", "repeat", "revision"), INTEGER),
+            **dict.fromkeys(("item", "annotator", "protocol"), INTEGER),
+            repeat=SMALL,
+            revision=SMALL,
             answer=CODE,
             assisted=BOOLEAN,
             took=FLOAT,
@@ -63,7 +66,7 @@ def read_judgements(
         Categorical([None, *(pseudonym for _, pseudonym, _ in people)], who),
         kind,
         np.array(list(versions.values()), np.int32)[protocol],
-        rows["repeat"].to_numpy().astype(np.int32),
+        rows["repeat"].to_numpy(),
         rows["created"].cast(INTEGER).to_numpy() / 1e6,
         rows["assisted"].to_numpy(),
         _seconds(rows, is_timed),

@@ -16,7 +16,6 @@ from manyvoices.stats.icc import iccs
 from manyvoices.stats.kappas import cohen_kappa, fleiss_kappa, gwet_ac, raw_agreement
 from manyvoices.stats.sampling_error import Influences
 from manyvoices.stats.scales import MOST_POINTS
-from manyvoices.stats.split_half import split_halves
 from manyvoices.stats.statistic import Estimate, Undefined
 from manyvoices.stats.unitizing import unitizing_alpha
 
@@ -106,7 +105,7 @@ def _applicable(coded: CodedVariable, seed: int) -> Iterator[tuple[str, Estimate
         unnamed = Undefined("It is not known who gave which rating.")
         for name, each in iccs(codes).items():
             yield name, each if coded.named or name.startswith("icc_1") else unnamed
-        halves = split_halves(codes, seed)
+        halves = coded.split_halves(seed)
         yield from (("split_half_mean", halves.mean), ("split_half_spread", halves.spread))
 
 

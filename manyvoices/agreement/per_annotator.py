@@ -1,6 +1,6 @@
 """Agreement for each annotator, each pair of annotators, each pair of labels, and over time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -12,6 +12,7 @@ from manyvoices.inference.estimates import EstimateRequest, estimate, value_of
 from manyvoices.results import Resampling, Result
 from manyvoices.stats.alpha import why_undefined
 from manyvoices.stats.arrays import Floats
+from manyvoices.stats.categorical import ranked
 from manyvoices.stats.codes import MOST_LABELS, Codes
 from manyvoices.stats.distances import MOST_EXACT, dissent, distance_for, distance_to_some
 from manyvoices.stats.sampling_error import Influences
@@ -116,12 +117,7 @@ def confusions(coded: CodedVariable, most: int = 6) -> list[tuple[str, str, floa
     codes = coded.codes
     if coded.texts or len(codes.values) < 3 or (codes.ordered and len(codes.values) > MOST_LABELS):
         return []
-    first, second = codes.pairs()
-    low, high = np.sort([codes.value[first], codes.value[second]], axis=0).astype(np.int64)
-    # As in alpha, a unit weighs by its values and not by its pairs.
-    weights = (low != high) / (codes.sizes[codes.unit[first]] - 1)
-    keys, place = np.unique(low * len(codes.values) + high, return_inverse=True)
-    sums = np.bincount(place, weights, len(keys))
+    keys, sums = _confusion_weights(codes)
     return [
         (
             *(coded.label(codes.values[x]) for x in divmod(keys[n], len(codes.values))),
@@ -130,6 +126,20 @@ def confusions(coded: CodedVariable, most: int = 6) -> list[tuple[str, str, floa
         for n in np.argsort(-sums, kind="stable")[:most]
         if sums[n]
     ]
+
+
+def _confusion_weights(codes: Codes) -> tuple[np.ndarray, Floats]:
+    """Returns a number for each pair of values that meet in a unit, and that pair's weight."""
+    first, second = codes.pairs()
+    # As in alpha, a unit weighs by its values and not by its pairs.
+    weights = (1 / np.maximum(codes.sizes - 1, 1))[codes.unit][first]
+    first, second = codes.value[first], codes.value[second]
+    weights[first == second] = 0
+    keys = np.minimum(first, second, dtype=np.int64) * len(codes.values)
+    keys += np.maximum(first, second)
+    del first, second  # There are millions of pairs.
+    keys, place = ranked(keys)
+    return keys, np.bincount(place, weights, len(keys))
 
 
 def agreement_over_time(coded: CodedVariable, resampling: Resampling) -> list[tuple[float, Result]]:
@@ -169,14 +179,13 @@ def _influences_in_period(
     codes: Codes, apart: Floats, in_period: np.ndarray, slopes: Floats
 ) -> Influences:
     """An entry affects the figure by being in the period, or by sharing a unit with one that is."""
-    size, own = codes.sizes[codes.unit], apart * in_period
-    before = np.array([np.bincount(codes.unit, x)[codes.unit] for x in own])
+    touched = np.flatnonzero((np.bincount(codes.unit, apart[1] * in_period) > 0)[codes.unit])
+    unit, own = codes.unit[touched], apart[:, touched] * in_period[touched]
+    size = codes.sizes[unit]
+    before = np.array([np.bincount(unit, x)[unit] for x in own])
     after = before - own
-    to_period = distance_to_some(codes, distance_for(codes), in_period)
+    to_period = distance_to_some(codes, distance_for(codes), in_period)[touched]
     after[0] = (after[0] * (size - 1) - to_period) / np.maximum(size - 2, 1)
     lost = before - after * (size > 2)
-    found = codes.influences(slopes @ lost, lost[1] / own[1].sum())
-    touched = before[1] > 0
-    weight = None if found.weight is None else found.weight[touched]
-    item, annotator, effect = found.item[touched], found.annotator[touched], found.effect[touched]
-    return replace(found, item=item, annotator=annotator, effect=effect, weight=weight)
+    weight = lost[1] / (apart[1] * in_period).sum()
+    return Influences(codes.item_of[unit], codes.annotator[touched], slopes @ lost, weight)

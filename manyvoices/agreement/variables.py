@@ -10,6 +10,7 @@ import numpy as np
 from manyvoices.records import ItemRecord, Variable
 from manyvoices.results import Resampling, Result
 from manyvoices.stats.codes import Codes, Mark
+from manyvoices.stats.split_half import SplitHalf, split_halves
 from manyvoices.stats.unitizing import MarkedText
 from manyvoices.tables.label_sets import join_labels
 from manyvoices.text.strings import fold
@@ -39,6 +40,16 @@ class CodedVariable:
     @cached_property
     def measured(self) -> dict[Resampling, list[Result]]:
         """The cache of `coefficients`, which gives every page the same results."""
+        return {}
+
+    def split_halves(self, seed: int) -> SplitHalf:
+        """It is found once, for the coefficients and for the ceilings of systems' scores."""
+        if seed not in self._halves:
+            self._halves[seed] = split_halves(self.codes, seed)
+        return self._halves[seed]
+
+    @cached_property
+    def _halves(self) -> dict[int, SplitHalf]:
         return {}
 
     def label(self, value: Any) -> str:

@@ -93,6 +93,15 @@ def distinct_rows(*columns: NDArray[Any]) -> tuple[Indices, Ints]:
     return order[is_first], combination
 
 
+def ranked(numbers: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
+    """The distinct numbers in rising order, and each row's place among them."""
+    distinct = np.unique(numbers)
+    # A search is much the faster while the distinct numbers fit in the processor's cache.
+    if len(distinct) <= 10_000:
+        return distinct, np.searchsorted(distinct, numbers).astype(np.int32)
+    return distinct, np.unique(numbers, return_inverse=True)[1].astype(np.int32)
+
+
 def places_in_runs(sizes: NDArray[Any]) -> Indices:
     """Counts from 0 within each of several runs: sizes of 2 and 3 give 0, 1, 0, 1, 2."""
     return np.asarray(np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes))

@@ -20,6 +20,8 @@ ORDERED = ("ordinal", "interval", "ratio")
 MOST_LABELS = 50
 # Up to this many columns, a dense matrix is quicker to make than a sparse one, and no larger.
 _MOST_DENSE = 10
+# Up to this many possible cells for each entry, marking the filled ones is quicker than sorting.
+_MOST_CELLS_AN_ENTRY = 4
 
 
 class Mark(NamedTuple):
@@ -61,6 +63,22 @@ class Codes:
         counts = sparse.csr_array((np.ones(len(self.unit)), self.value.copy(), starts), shape)
         counts.sum_duplicates()
         return counts
+
+    @cached_property
+    def cell(self) -> Ints:
+        """Each entry's place in `counts.data`."""
+        keys = self.unit.astype(np.int64) * len(self.values) + self.value
+        if (size := len(self.item_of) * len(self.values)) > _MOST_CELLS_AN_ENTRY * len(keys):
+            return distinct_rows(self.unit, self.value)[1]
+        is_filled = np.zeros(size, bool)
+        is_filled[keys] = True
+        return np.asarray((np.cumsum(is_filled, dtype=np.int32) - 1)[keys])
+
+    def counts_of(self, some: NDArray[np.bool_]) -> Any:
+        """`counts` of the marked entries. It has the same cells, so some of them hold 0."""
+        counts = self.counts
+        data = np.bincount(self.cell[some], minlength=counts.nnz).astype(float)
+        return sparse.csr_array((data, counts.indices, counts.indptr), counts.shape)
 
     @property
     def shares(self) -> Any:
@@ -108,10 +126,15 @@ class Codes:
         unit, annotator, value = self.unit[keep], self.annotator[keep], self.value[keep]
         return replace(self, unit=unit, annotator=annotator, value=value, time=time)
 
-    @cached_property
+    @property
     def pairable(self) -> "Codes":
         """The codes without the units that have only one value."""
-        return self.only(self.sizes[self.unit] > 1)
+        return self._without_singles or self
+
+    @cached_property
+    def _without_singles(self) -> "Codes | None":
+        """None if there are none. Codes that referred to themselves would not be freed at once."""
+        return self.only(self.sizes[self.unit] > 1) if (self.sizes == 1).any() else None
 
     @property
     def least_agreement(self) -> float:
@@ -171,16 +194,17 @@ class Codes:
         few = len(self.labels) <= MOST_LABELS and not self.of_marks
         return self.incidence.toarray() if few else None
 
-    def pairs(self, most: int = 3_000_000) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    def pairs(self, most: int = 3_000_000) -> tuple[Ints, Ints]:
         """Returns the indices of all pairs of entries within a unit, or of about `most` of them."""
         total = (self.sizes * (self.sizes - 1) / 2).sum()
         share = min(most / max(total, 1), 1)
         kept = np.flatnonzero(np.random.default_rng(0).random(len(self.unit)) < share**0.5)
-        unit = self.unit[kept]
-        later = np.searchsorted(unit, unit, "right") - np.arange(len(unit)) - 1
-        first = np.repeat(np.arange(len(unit)), later)
-        second = first + 1 + np.arange(len(first)) - np.repeat(np.cumsum(later) - later, later)
-        return kept[first], kept[second]
+        kept = kept.astype(np.int32)
+        unit, places = self.unit[kept], np.arange(len(kept), dtype=np.int32)
+        later = np.bincount(unit).cumsum()[unit] - places - 1
+        second = np.repeat((places + 1 - (later.cumsum() - later)).astype(np.int32), later)
+        second += np.arange(len(second), dtype=np.int32)
+        return np.repeat(kept, later), kept[second]
 
 
 def codes_of(

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from manyvoices.stats.categorical import places_in_runs, ranked, stable_order
 from manyvoices.stats.codes import Codes
 from manyvoices.stats.distances import Nominal, Squared, disagreement
 
@@ -31,15 +32,16 @@ def measure_convergence(codes: Codes, of_mean: bool) -> Convergence | None:
     if not len(codes.unit):
         return None
     sizes, distance = codes.sizes, Squared(codes.values) if of_mean else Nominal(len(codes.values))
-    shuffled = np.random.default_rng(0).random(len(codes.unit))
-    arrival = np.lexsort((shuffled, shuffled if codes.time is None else codes.time, codes.unit))
-    position = np.empty(len(arrival), dtype=int)
-    position[arrival] = np.arange(len(arrival)) - np.searchsorted(codes.unit, codes.unit)
+    arrival = np.argsort(np.random.default_rng(0).random(len(codes.unit)))
+    keys = [codes.unit] if codes.time is None else [codes.unit, ranked(codes.time)[1]]
+    arrival = arrival[stable_order(*(key[arrival] for key in keys))]
+    position = np.empty(len(arrival), dtype=np.int32)
+    position[arrival] = places_in_runs(sizes.astype(int))
 
     answers, observed = float(np.median(sizes[sizes > 0])), []
     for k in np.unique(np.geomspace(1, max(0.8 * answers, 1), POINTS).astype(int)).tolist():
         more = sizes > k
-        gaps = codes.only(position < k).counts[more] / k - codes.counts[more] / sizes[more, None]
+        gaps = codes.counts_of(position < k)[more] / k - codes.counts[more] / sizes[more, None]
         squares = (gaps @ codes.values) ** 2 if of_mean else (gaps * gaps).sum(axis=1) / 2
         observed.append((k, float(np.sqrt(np.mean(squares / (1 - k / sizes[more]))))))
     return Convergence(

@@ -195,23 +195,20 @@ def disagreement(codes: Codes, distance: Distance) -> Floats:
 
 def dissent(codes: Codes, distance: Distance) -> Floats:
     """Returns each entry's mean distance to the rest of its unit. The codes must be pairable."""
-    counts = codes.counts
-    cells = _per_cell(counts, np.arange(counts.shape[0])) * counts.shape[1] + counts.indices
-    own = np.searchsorted(cells, codes.unit.astype(np.int64) * counts.shape[1] + codes.value)
-    return np.asarray(distance.within(counts)[own] / (codes.sizes[codes.unit] - 1))
+    return np.asarray(_dissent_by_cell(codes, distance)[codes.cell])
+
+
+def _dissent_by_cell(codes: Codes, distance: Distance) -> Floats:
+    return np.asarray(distance.within(codes.counts) / (_per_cell(codes.counts, codes.sizes) - 1))
 
 
 def distance_to_some(codes: Codes, distance: Distance, some: Any) -> Floats:
     """Returns each entry's summed distance to the entries of its unit that `some` marks."""
-    counts = codes.counts.copy()
-    cells = _per_cell(counts, np.arange(counts.shape[0])) * counts.shape[1] + counts.indices
-    own = np.searchsorted(cells, codes.unit.astype(np.int64) * counts.shape[1] + codes.value)
-    counts.data = np.bincount(own, some, counts.nnz)
-    return np.asarray(distance.within(counts)[own])
+    return np.asarray(distance.within(codes.counts_of(some))[codes.cell])
 
 
 def disagreement_without_each(codes: Codes, distance: Distance) -> Floats:
     """Returns, for each pairable entry, its unit's `disagreement` without that entry."""
-    size = codes.sizes[codes.unit]
-    pairs = disagreement(codes, distance)[codes.unit] * size - 2 * dissent(codes, distance)
-    return np.asarray(np.where(size > 2, pairs / np.maximum(size - 2, 1), 0))
+    size, whole = (_per_cell(codes.counts, x) for x in (codes.sizes, disagreement(codes, distance)))
+    pairs = whole * size - 2 * _dissent_by_cell(codes, distance)
+    return np.asarray(np.where(size > 2, pairs / np.maximum(size - 2, 1), 0)[codes.cell])

@@ -51,12 +51,16 @@ def _iccs(codes: Codes, models: str, undefined: Undefined | None) -> dict[str, E
     columns = _columns(sizes, sums, squares)
 
     def influences(slopes: Floats) -> Influences:
-        unit = codes.unit
+        # Equal ratings of a unit have the same effect, so it is found for one of them.
+        rating = np.empty(codes.counts.nnz, np.int32)
+        rating[codes.cell] = np.arange(len(codes.cell))
+        unit, own = codes.unit[rating], x[rating]
         before = _columns(sizes[unit], sums[unit], squares[unit])
-        after = _columns(sizes[unit] - 1, sums[unit] - x, squares[unit] - x * x)
+        after = _columns(sizes[unit] - 1, sums[unit] - own, squares[unit] - own * own)
         stays = sizes[unit] > 2  # Removing one of two ratings removes the unit.
         effect = sum(g * (a - b * stays) for g, a, b in zip(slopes, before, after, strict=True))
-        return codes.influences(np.asarray(effect), (2 - stays) / len(unit), errs_wide=True)
+        weight = (2 - stays) / len(x)
+        return codes.influences(np.asarray(effect)[codes.cell], weight[codes.cell], errs_wide=True)
 
     if models != "1":
         people = np.unique(codes.annotator, return_inverse=True)[1]

@@ -6,6 +6,7 @@ Spearman's is Pearson's correlation of the mid-ranks. NaN stands for a missing n
 import numpy as np
 
 from manyvoices.stats.arrays import Floats
+from manyvoices.stats.categorical import distinct_rows, ranked
 from manyvoices.stats.statistic import CORRELATION, SHARE, Estimate, Statistic, Undefined
 
 _BLOCK = 2_000_000
@@ -13,7 +14,8 @@ _BLOCK = 2_000_000
 
 def mid_ranks(values: Floats) -> Floats:
     """Returns mid-ranks scaled to lie around 0. Values are rounded so that equal ones tie."""
-    _, place, counts = np.unique(values.round(9), return_inverse=True, return_counts=True)
+    place = ranked(values.round(9))[1]
+    counts = np.bincount(place)
     return np.asarray((np.cumsum(counts) - counts / 2)[place] / len(values) - 0.5)
 
 
@@ -64,14 +66,15 @@ def ordered_pairs(people: Floats, system: Floats, gap: float) -> Floats:
     """
     both, parts = np.isfinite(people) & np.isfinite(system), np.zeros((len(people), 2))
     points = np.column_stack([people, system])[both].round(9)
-    points, place, times = np.unique(points, axis=0, return_inverse=True, return_counts=True)
+    firsts, place = distinct_rows(*(ranked(column)[1] for column in points.T))
+    points, times = points[firsts], np.bincount(place)
     sums, step = np.zeros((len(points), 2)), max(_BLOCK // max(len(points), 1), 1)
     for start in range(0, len(points), step):
         ours, theirs = (points[start : start + step, n, None] - points[:, n] for n in (0, 1))
         clear = abs(ours) > gap + 1e-8
         right = clear * (np.sign(ours) * np.sign(theirs) + 1) / 2
         sums[start : start + step] = np.column_stack([clear @ times, right @ times])
-    parts[both] = sums[place.ravel()]
+    parts[both] = sums[place]
     return parts
 
 

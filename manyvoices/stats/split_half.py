@@ -5,11 +5,13 @@ Spearman and Brown's 2r / (1 + r). No system can be expected to correlate with a
 than the root of its reliability.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from manyvoices.stats.arrays import Floats
+from manyvoices.stats.categorical import ranked
 from manyvoices.stats.codes import Codes
 from manyvoices.stats.distribution_shape import means_and_spreads
 from manyvoices.stats.icc import one_way_iccs
@@ -17,6 +19,7 @@ from manyvoices.stats.ranks import correlation, moments, ordered_pairs, pair_sha
 from manyvoices.stats.statistic import CORRELATION, SHARE, Estimate, Statistic, Undefined
 
 MOST_SPLITS = 200
+_SPLITS_FOR_PAIRS = 20
 # Many items make each split precise, so fewer are needed.
 _RATINGS = 4_000_000
 
@@ -25,18 +28,23 @@ _RATINGS = 4_000_000
 class SplitHalf:
     mean: Estimate
     spread: Estimate
-    # How often one half orders a pair of items as the other does, where that one is clear.
-    pairs: Estimate
+    # The two halves' means of each unit, for the first few splits.
+    halves: Sequence[tuple[Floats, Floats]]
+    # The reliability of a single rating.
+    single: Estimate
+
+    def pairs(self, gap: float) -> Estimate:
+        """How often one half orders two items as the other does, if that has them `gap` apart."""
+        parts = sum(ordered_pairs(*means, gap) / len(self.halves) for means in self.halves)
+        reason = "Half of the ratings put no two items far enough apart."
+        return _with_annotators_of(self.single, pair_share(np.asarray(parts), reason))
 
 
-def split_halves(codes: Codes, seed: int, gap: float | None = None) -> SplitHalf:
+def split_halves(codes: Codes, seed: int) -> SplitHalf:
     units, random = len(codes.sizes), np.random.default_rng(seed)
     splits = min(max(_RATINGS // max(len(codes.unit), 1), 4), MOST_SPLITS)
-    of_means, of_spreads, of_pairs = (
-        np.zeros((units, 6), order="F"),
-        np.zeros((units, 6), order="F"),
-        np.zeros((units, 2)),
-    )
+    of_means, of_spreads = np.zeros((units, 6), order="F"), np.zeros((units, 6), order="F")
+    kept = []
     # Each unit's ratings in rising order, so that who gave them does not change the splits.
     ratings = codes.values[np.repeat(codes.counts.indices, codes.counts.data.astype(int))]
     has_spreads = codes.sizes.max(initial=0) >= 4  # Each half needs two ratings.
@@ -47,9 +55,8 @@ def split_halves(codes: Codes, seed: int, gap: float | None = None) -> SplitHalf
         of_means += moments(one[0], other[0]) / splits
         if has_spreads:
             of_spreads += moments(one[1], other[1]) / splits
-        if gap is not None and split < 20:
-            of_pairs += ordered_pairs(one[0], other[0], gap) / min(splits, 20)
-    reason = "Half of the ratings put no two items far enough apart."
+        if split < _SPLITS_FOR_PAIRS:
+            kept.append((one[0], other[0]))
     # How well two halves agree on means follows from how well single ratings agree.
     single = one_way_iccs(codes)["icc_1_1"]
     spreads = _reliability(codes, of_spreads, "four", "spread")
@@ -59,7 +66,8 @@ def split_halves(codes: Codes, seed: int, gap: float | None = None) -> SplitHalf
     return SplitHalf(
         _with_annotators_of(single, _reliability(codes, of_means, "two", "mean")),
         spreads,
-        _with_annotators_of(single, pair_share(of_pairs, reason)),
+        kept,
+        single,
     )
 
 
@@ -67,8 +75,8 @@ def _deviations(codes: Codes) -> Codes:
     """Replaces each rating by its distance from its item's mean, as in Levene's test."""
     ratings = codes.values[codes.value]
     means = means_and_spreads(codes.unit, ratings, len(codes.sizes))[0]
-    values, value = np.unique(abs(ratings - means[codes.unit]), return_inverse=True)
-    return replace(codes, level="interval", values=values, value=value.astype(np.int32))
+    values, value = ranked(abs(ratings - means[codes.unit]))
+    return replace(codes, level="interval", values=values, value=value)
 
 
 def _with_annotators_of(model: Estimate, figure: Estimate) -> Estimate:

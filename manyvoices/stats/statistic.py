@@ -8,6 +8,7 @@ statistic of very many items, gets a t or Wilson interval with no resampling.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,14 @@ class Statistic:
 
     def sampling_error(self, of_annotators: bool = True) -> SamplingError | None:
         """Returns the first-order error, or None with under two items or infinite slopes."""
+        return self._error_with_annotators if of_annotators else self._error(False)
+
+    @cached_property
+    def _error_with_annotators(self) -> SamplingError | None:
+        """It is kept because several statistics can be `like` this one."""
+        return self._error(True)
+
+    def _error(self, of_annotators: bool) -> SamplingError | None:
         parts, slopes = sparse.csr_array(self.parts), self._slopes()
         used = np.flatnonzero(abs(parts).sum(axis=1))
         if min(self.n, len(used)) < 2 or not np.isfinite(slopes).all():

@@ -25,9 +25,8 @@ class Omissions:
 
     def __init__(self, codes: Codes) -> None:
         self.codes = codes
-        cells = codes.unit.astype(np.int64) * len(codes.values) + codes.value
-        distinct, self._of_rating = np.unique(cells, return_inverse=True)
-        self.item, self.value = np.divmod(distinct, len(codes.values))
+        self._of_rating, cells = codes.cell, codes.counts.tocoo()
+        self.item, self.value = cells.row.astype(np.int64), cells.col.astype(np.int64)
 
     def applied(self, score: Estimate, terms: Callable[[], Floats]) -> Estimate:
         """Adds the influences to a score. `terms` gives the item's parts after each omission."""

@@ -35,7 +35,7 @@ from manyvoices.stats.codes import Codes
 from manyvoices.stats.distribution_shape import means_and_spreads
 from manyvoices.stats.divergence import kl_by_row, sampling_kl
 from manyvoices.stats.ranks import moments, ordered_pairs, pair_share, spearman
-from manyvoices.stats.split_half import ceiling, split_halves
+from manyvoices.stats.split_half import ceiling
 from manyvoices.stats.statistic import NOT_NEGATIVE, Estimate, Statistic, Undefined, mean_of
 from manyvoices.text.strings import counted
 
@@ -161,7 +161,7 @@ def score_ratings(
     compared = common.divergence.items if common.divergence.uneven else None
     scores, references = (
         scored(predicted),
-        list(_ceilings_and_baseline(omissions, people, compared, resampling)),
+        list(_ceilings_and_baseline(coded, omissions, people, compared, resampling)),
     )
     results = estimated([*scores, *references])
     if not any(each.uneven for each in vars(common).values()):
@@ -180,6 +180,7 @@ def score_ratings(
 
 
 def _ceilings_and_baseline(
+    coded: CodedVariable,
     omissions: Omissions,
     people: Floats | None,
     items: Collection[str] | None,
@@ -191,8 +192,8 @@ def _ceilings_and_baseline(
         scored = np.array([items is None or x in items for x in codes.items], dtype=float)
         yield _baseline(omissions, people, None, scored)
     if codes.ordered:
-        halves = split_halves(codes, resampling.seed, GAP)
-        ceilings = {"spearman": ceiling(halves.mean), "pairwise_accuracy": halves.pairs}
+        halves = coded.split_halves(resampling.seed)
+        ceilings = {"spearman": ceiling(halves.mean), "pairwise_accuracy": halves.pairs(GAP)}
         ceilings["disagreement_spearman"] = ceiling(halves.spread)
         for measure, value in ceilings.items():
             yield EstimateRequest(f"{measure}_ceiling", None, value, {"ceiling": "split-half"})
