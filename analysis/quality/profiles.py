@@ -92,7 +92,7 @@ CONTESTED = ResultCache("contested", "Finding the contested items", dict[str, fl
 
 def _record(stage: Stage) -> StageRecord:
     items = read_items(stage.items.filter(state=Item.State.ACTIVE))
-    rounds = list(stage.rounds.filter(purpose__in=("main", "pilot")))
+    rounds = stage.rounds.filter(purpose__in=("main", "pilot"))
     rows = Judgement.objects.filter(round__in=rounds).exclude(status__in=("pending", "superseded"))
     records = list(items.values()), read_judgements(stage, rows, items)
     return StageRecord(stage.key, stage.type, *records, {}, snapshots.protocol_settings(stage))

@@ -5,7 +5,7 @@ many times as fast as the ORM's rows.
 """
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,8 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from django.db import connection
-from django.db.models import Aggregate, QuerySet, TextField
-from django.db.models.expressions import RawSQL
+from django.db.models import F, QuerySet
 from numpy.typing import NDArray
 from pydantic_core import to_json
 
@@ -36,50 +35,58 @@ _NUMBERS = {
 }
 
 
-class _Joined(Aggregate):
-    """A column's values as one text, in which a null is empty."""
+def read_columns(rows: QuerySet[Any], **kinds: pa.DataType) -> pa.Table:
+    """Returns `pk` and the named fields, ordered by `pk`. Call it in `read_transaction()`.
 
-    output_field = TextField()
-
-    def __init__(self, column: str, kind: pa.DataType) -> None:
-        super().__init__(column)
-        self._kind = kind
-
-    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
-        value = "%(expressions)s"
-        if self._kind == FLOAT:  # SQLite would otherwise round it to 15 digits.
-            value = f"NULLIF(QUOTE({value}), 'NULL')"
-        template = f"GROUP_CONCAT(COALESCE({value}, ''), '{_SEPARATOR}')"
-        return self.as_sql(compiler, connection, template=template, **context)
-
-    def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Any:
-        value = "%(expressions)s AT TIME ZONE 'UTC'" if self._kind == TIME else "%(expressions)s"
-        template = f"STRING_AGG(COALESCE(({value})::text, ''), '{_SEPARATOR}')"
-        return self.as_sql(compiler, connection, template=template, **context)
-
-
-def read_columns(
-    rows: QuerySet[Any], annotations: Mapping[str, Any] | None = None, **kinds: pa.DataType
-) -> pa.Table:
-    """Returns `pk` and the named fields, ordered by `pk`. Call it in `read_transaction()`."""
-    kinds = {"pk": INTEGER, **kinds}
-    joined = {f"all_{name}": _Joined(name, kind) for name, kind in kinds.items()}
-    chunks = [pa.schema(kinds).empty_table()]
-    for some in _in_chunks(rows):
-        texts = some.annotate(**annotations or {}).aggregate(**joined)
-        columns = {name: _parsed(texts[f"all_{name}"], kind) for name, kind in kinds.items()}
-        chunks.append(pa.table(columns).sort_by("pk"))
-    return pa.concat_tables(chunks)
-
-
-def _in_chunks(rows: QuerySet[Any]) -> Iterator[QuerySet[Any]]:
-    """Names each chunk's rows by their keys, so that no planner can search for them again."""
-    if not (text := rows.aggregate(keys=_Joined("pk", INTEGER))["keys"]):
-        return
-    keys = np.sort(_parsed(text, INTEGER).to_numpy())
+    A name may follow one foreign key, as `lease__claimed` does.
+    """
+    kinds, meta = {"pk": INTEGER, **kinds}, rows.model._meta
+    joined = ", ".join(_joined(_column(meta, name), kind) for name, kind in kinds.items())
+    # Each chunk names its rows by their keys, so that no planner can search for them again.
+    among = _NUMBERS[connection.vendor]
+    query = f'SELECT {joined} FROM "{meta.db_table}" WHERE {_column(meta, "pk")} IN ({among})'
+    keys, chunks = _sorted_keys(rows), []
     for start in range(0, len(keys), ROWS):
-        some = to_json(keys[start : start + ROWS].tolist()).decode()
-        yield rows.model.objects.filter(pk__in=RawSQL(_NUMBERS[connection.vendor], [some]))
+        texts = _first_row(query, [to_json(keys[start : start + ROWS].tolist()).decode()])
+        chunk = pa.table(list(map(_parsed, texts, kinds.values())), list(kinds))
+        is_sorted = np.array_equal(chunk["pk"].to_numpy(), keys[start : start + ROWS])
+        chunks.append(chunk if is_sorted else chunk.sort_by("pk"))
+    return pa.concat_tables(chunks or [pa.schema(kinds).empty_table()])
+
+
+def _sorted_keys(rows: QuerySet[Any]) -> NDArray[np.int64]:
+    query, values = rows.order_by().values(found=F("pk")).query.sql_with_params()
+    [text] = _first_row(f"SELECT {_joined('found', INTEGER)} FROM ({query}) AS matches", values)
+    return np.sort(_parsed(text, INTEGER).to_numpy()) if text else np.zeros(0, np.int64)
+
+
+def _first_row(query: str, values: Sequence[Any]) -> Sequence[str]:
+    with connection.cursor() as cursor:
+        cursor.execute(query, values)
+        row: Sequence[str] = cursor.fetchone()
+    return row
+
+
+def _column(meta: Any, name: str) -> str:
+    name, _, further = name.partition("__")
+    field = meta.pk if name == "pk" else meta.get_field(name)
+    own = f'"{meta.db_table}"."{field.column}"'
+    if not further:
+        return own
+    # A join would let PostgreSQL read the whole of the other table for every chunk.
+    other = field.related_model._meta
+    where = f"{_column(other, 'pk')} = {own}"
+    return f'(SELECT {_column(other, further)} FROM "{other.db_table}" WHERE {where})'
+
+
+def _joined(column: str, kind: pa.DataType) -> str:
+    """The SQL for a column's values as one text, in which a null is empty."""
+    if connection.vendor == "postgresql":
+        value = f"{column} AT TIME ZONE 'UTC'" if kind == TIME else column
+        return f"string_agg(coalesce(({value})::text, ''), '{_SEPARATOR}')"
+    # SQLite would round a float to 15 digits, unless it is quoted.
+    value = f"nullif(quote({column}), 'NULL')" if kind == FLOAT else column
+    return f"group_concat(coalesce({value}, ''), '{_SEPARATOR}')"
 
 
 def _parsed(text: str, kind: pa.DataType) -> pa.Array:
@@ -93,7 +100,7 @@ def _parsed(text: str, kind: pa.DataType) -> pa.Array:
 
 @contextmanager
 def memory_returned() -> Iterator[None]:
-    """Arrow keeps freed memory for itself, where the statistics that follow cannot use it."""
+    """For a function that reads tables. Arrow would keep their memory when it has returned."""
     yield
     pa.default_memory_pool().release_unused()
 

@@ -61,7 +61,7 @@ def read_stage(
         wanted |= Q(exclusion__in=by_leads)
     with read_transaction():
         active = active_items(stage).filter(tasks__round=pilot) if pilot else active_items(stage)
-        rows = Judgement.objects.filter(wanted, round__in=list(rounds))
+        rows = Judgement.objects.filter(wanted, round__in=rounds)
         if with_excluded and stage.source_id:
             active = _with_orphans(stage)
         if only_sealed:

@@ -6,12 +6,12 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from django.db.models import OuterRef, QuerySet, Subquery, TextField
+from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
 from annotation.lineage import columns
 from annotation.lineage.columns import BOOLEAN, CODE, FLOAT, INTEGER, SMALL, TIME
-from annotation.models import Item, Judgement, Lease, Stage
+from annotation.models import Item, Judgement, Stage
 from manyvoices.judgement_table import JudgementTable
 from manyvoices.records import ItemRecord
 from manyvoices.stats.arrays import Floats
@@ -37,19 +37,16 @@ def read_judgements(
     stage: Stage, judgements: QuerySet[Judgement], items: Mapping[int, ItemRecord]
 ) -> JudgementTable:
     """Returns those of the stage's `judgements` that are of these items, the oldest first."""
-    # A join would let PostgreSQL read all the leases again for every chunk of judgements.
-    claimed = Subquery(Lease.objects.filter(pk=OuterRef("lease")).values("claimed"))
     with read_transaction():
         rows = columns.read_columns(
             judgements,
-            {"claimed": claimed},
             **dict.fromkeys(("item", "annotator", "protocol"), INTEGER),
             repeat=SMALL,
             revision=SMALL,
             answer=CODE,
             assisted=BOOLEAN,
             took=FLOAT,
-            claimed=TIME,
+            lease__claimed=TIME,
             created=TIME,
         )
         versions = dict(stage.protocols.values_list("pk", "version"))
@@ -76,7 +73,7 @@ def read_judgements(
 
 def _seconds(rows: pa.Table, is_timed: np.ndarray) -> Floats:
     """Gives what `Judgement.seconds` does, for all the rows at once."""
-    micro = pc.subtract(rows["created"], rows["claimed"]).cast(INTEGER).to_numpy()
+    micro = pc.subtract(rows["created"], rows["lease__claimed"]).cast(INTEGER).to_numpy()
     seconds = np.where(is_timed, np.rint(micro / 1000) / 1000, np.nan)
     # Half a millisecond is rounded by its binary form, which only Python's `round` looks at.
     halves = np.flatnonzero(is_timed & (micro % 1000 == 500))

@@ -139,7 +139,7 @@ def _confusion_weights(codes: Codes) -> tuple[np.ndarray, Floats]:
     keys += np.maximum(first, second)
     del first, second  # There are millions of pairs.
     keys, place = ranked(keys)
-    return keys, np.bincount(place, weights, len(keys))
+    return keys, np.bincount(place, weights, len(keys)).astype(float)
 
 
 def agreement_over_time(coded: CodedVariable, resampling: Resampling) -> list[tuple[float, Result]]:
