@@ -103,9 +103,9 @@ class _Confusions:
 
 def _of_others(group: Indices, values: Floats) -> Floats:
     """Returns, for each entry, the sum over the other entries of its group."""
-    sums = np.bincount(group, values)[group]
+    sums = np.asarray(np.bincount(group, values), float)[group]
     sums -= values
-    return np.asarray(sums)
+    return sums
 
 
 def _sample(votes: VoteCounts, sizes: Floats) -> np.ndarray:

@@ -120,7 +120,7 @@ def test_outputs_are_named_by_option_column_or_file_and_replaced_only_on_request
         ("item,answer,cluster\nq1,tea,q1.7\n", f"no cluster 'q1.7'.*'{next(iter(CLUSTERS))}'"),
         ("item,answer,count\nq1,tea,2\nq1,x,lots\n", "row 3: the count 'lots' is not a number"),
         ("item,answer,count\nq1,tea,-2\n", "row 2: the count '-2' must be"),
-        ("id,text\nq1,tea\n", "no column 'item'. Found 'id', 'text'"),
+        ("id,text\nq1,tea\n", "no column 'answer' or .* Found 'id', 'text'"),
         ('{"q1": ["tea"], "q2": "tea"}', "'q2' needs a list"),
     ],
     ids=range(6),

@@ -1,10 +1,10 @@
 """Finds the columns of a table of votes, by their usual names or by those that the user gives."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from manyvoices.errors import InputError, quoted
+from manyvoices.tables.systems import bare_name
 from manyvoices.tables.table import Table
 from manyvoices.text.strings import fold
 
@@ -78,7 +78,7 @@ def vote_columns(table: Table, options: VoteOptions) -> VoteColumns:
 
     whole = [name for name, other in SIDES.items() if usual_column(table, [other])]
     left = required(options.left, list(dict.fromkeys([*whole, *SIDES])), "--left")
-    opposite = [other for name, other in SIDES.items() if letters(name) == letters(left)]
+    opposite = [other for name, other in SIDES.items() if bare_name(name) == bare_name(left)]
     right = required(options.right, opposite or list(SIDES.values()), "--right")
     if left == right:
         raise InputError(f"{table.name}: the column {quoted(left)} cannot be both sides.")
@@ -95,11 +95,6 @@ def vote_columns(table: Table, options: VoteOptions) -> VoteColumns:
 
 def usual_column(table: Table, names: Iterable[str]) -> str:
     """The table's spelling of the first of these columns that it has, or ""."""
-    spelled = {letters(column): column for column in reversed(table.columns)}
-    found = (name if name in table.columns else spelled.get(letters(name)) for name in names)
+    spelled = {bare_name(column): column for column in reversed(table.columns)}
+    found = (name if name in table.columns else spelled.get(bare_name(name)) for name in names)
     return next(filter(None, found), "")
-
-
-def letters(name: str) -> str:
-    """Drops separators, so that `input_id`, `input id` and `inputid` are the same."""
-    return re.sub("[ _-]", "", name)

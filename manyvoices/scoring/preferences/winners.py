@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from manyvoices.errors import InputError, listed, quoted
 from manyvoices.importers.readings import AmbiguousFile, Reading
-from manyvoices.scoring.preferences.vote_columns import VoteColumns, letters
+from manyvoices.scoring.preferences.vote_columns import VoteColumns
 from manyvoices.stats.arrays import Indices
 from manyvoices.tables.cells import is_missing, is_missing_among_words, read_number
+from manyvoices.tables.systems import bare_name
 from manyvoices.tables.table import Categories, Table
 from manyvoices.text.strings import fold
 
@@ -123,10 +124,10 @@ class WinnerColumn:
         return as_names if has_plain_names else as_sides
 
     def _word(self, cell: str) -> Outcome:
-        text = letters(plain := _plain(cell)).removesuffix(".")
+        text = re.sub(r"[ _-]|\.\Z", "", plain := _plain(cell))
         if is_missing(cell):
             return Outcome.MISSING
-        if text in (sides := [letters(self.columns.left), letters(self.columns.right)]):
+        if text in (sides := [bare_name(self.columns.left), bare_name(self.columns.right)]):
             return Outcome(sides.index(text))
         fitting = (outcome for outcome, words in _WORDS.items() if words.fullmatch(text))
         return Outcome.UNKNOWN if plain.startswith("-") else next(fitting, Outcome.UNKNOWN)
