@@ -4,6 +4,7 @@ from annotation.views import (
     add_items,
     browse,
     builder,
+    design,
     erasures,
     history,
     imports,
@@ -28,6 +29,9 @@ _join = [
 ]
 _stage: list[URLPattern | URLResolver] = [
     path("", builder.edit, name="builder"),
+    path("change/", design.change, name="change_stage"),
+    path("remove/", design.remove, name="remove_stage"),
+    path("simulation/", design.simulation, name="simulation"),
     path("versions/", builder.versions, name="versions"),
     path("try/", trial.page, name="trial"),
     path("try/next/", trial.next_task, name="trial_next"),
@@ -48,6 +52,8 @@ _stage: list[URLPattern | URLResolver] = [
 ]
 _study: list[URLPattern | URLResolver] = [
     path("", studies.overview, name="study"),
+    path("design/", design.overview, name="design"),
+    path("design/add/", design.add, name="add_stage"),
     path("stages/<slug:stage_key>/", include(_stage)),
     path("items/", browse.items, name="items"),
     path("items/<int:item_id>/", browse.item, name="item"),

@@ -277,6 +277,6 @@ def join_path(stage: Stage) -> str:
 
 
 def unused_key(study: Study, key: str) -> str:
-    while study.stages.filter(key=key).exists():
+    while study.stages.filter(key__iexact=key).exists():
         key = f"{key}-{study.stages.count()}"
     return key

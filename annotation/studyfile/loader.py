@@ -11,6 +11,7 @@ from annotation.lineage.orphans import trace_study
 from annotation.models import Stage
 from annotation.stages import lifecycle
 from annotation.stages.check_warnings import check_warnings
+from annotation.stages.connections import save_order
 from annotation.stages.items import ItemChanges, change_items, compare_items
 from annotation.stages.known_item_changes import add_known_items
 from annotation.stages.terms_changes import check_admission_rules
@@ -54,6 +55,8 @@ def load_study(
     with active_study_lock(plan.key):
         # Everything that can be refused is checked before anything is written.
         stages = {stage.key: stage for stage in Stage.objects.filter(study__key=plan.key)}
+        if needs_items and not plan.stages:
+            raise InputError(f"the study {plan.key} needs at least one entry under 'stages'.")
         for stage_plan in plan.stages if needs_items else ():
             _check_has_items(stage_plan, stages.get(stage_plan.options.key))
         for stage_plan in plan.stages:
@@ -72,10 +75,12 @@ def load_study(
             describe_study(study, plan.title, plan.description)
             set_credits(study, plan.credits)
             set_language(study, plan.language, plan.phrases)
-            for position, stage_plan in enumerate(plan.stages):
+            for stage_plan in plan.stages:
                 stages[stage_plan.options.key] = _save_stage(
-                    study, stage_plan, position, stages, feedback, set_aside
+                    study, stage_plan, stages, feedback, set_aside
                 )
+            named = [stages[stage_plan.options.key] for stage_plan in plan.stages]
+            save_order([*named, *(stage for stage in stages.values() if stage not in named)])
 
         for stage_plan, change in zip(plan.stages, changes, strict=True):
             stage = stages[stage_plan.options.key]
@@ -161,7 +166,6 @@ def _changes(plan: StagePlan, stage: Stage | None, feedback: ProgressReporter) -
 def _save_stage(
     study: Study,
     plan: StagePlan,
-    position: int,
     stages: dict[str, Stage],
     feedback: ProgressReporter,
     set_aside: bool,
@@ -183,6 +187,6 @@ def _save_stage(
         stage, options, task_type, feedback, "Loaded from the study file.", set_aside
     )
     load_platforms(stage, options.links)
-    stage.position, stage.simulation, stage.loaded_digest = position, plan.hints, loaded
-    stage.save(update_fields=["position", "simulation", "loaded_digest"])
+    stage.simulation, stage.loaded_digest = plan.hints, loaded
+    stage.save(update_fields=["simulation", "loaded_digest"])
     return stage

@@ -1,4 +1,4 @@
-"""Recipes: the ready-made study files that the installed methods offer."""
+"""Recipes: the ready-made study files that the installed methods offer, and a blank one."""
 
 import shutil
 from collections.abc import Iterator
@@ -14,6 +14,9 @@ from manyvoices.method import Recipe
 from manyvoices.progress import ProgressReporter
 from manyvoices.registry import folder_of, installed_methods
 
+# The core's own recipe. Its file has one small stage, and New study leaves even that out.
+BLANK = Recipe("blank", "Blank", "Design your own")
+
 
 @cache
 def _offered() -> dict[str, tuple[Recipe, Path]]:
@@ -24,7 +27,7 @@ def _offered() -> dict[str, tuple[Recipe, Path]]:
         for name, method in methods.items()
         for recipe in method.recipes
         if methods.keys() >= set(recipe.needs)
-    }
+    } | {BLANK.name: (BLANK, Path(__file__).with_name(BLANK.name))}
 
 
 def names() -> list[str]:

@@ -23,7 +23,7 @@ class StudyKeys(Credits):
     description: str = ""
     language: languages.Code = "en"
     translations: str = ""
-    stages: list[dict[str, Any]] = Field(min_length=1)
+    stages: list[dict[str, Any]]
 
 
 class StageKeys(StageOptions):

@@ -62,7 +62,11 @@ class TaskType(ABC, Generic[S, A, Stored, Layout]):
     instructions: ClassVar[str]
     per_item: ClassVar[int] = 1
     lease_minutes: ClassVar[float] = 15
+    # What a stage that is added on the Design page starts with, for settings that have no default.
+    starter_settings: ClassVar[Mapping[str, Any]] = {}
 
+    # One sentence on what people do in it, for a lead who is choosing a type.
+    purpose: ClassVar[str] = ""
     # What an item is called on the lead's pages.
     item_noun: ClassVar[str] = "item"
     # Built-in question texts that its items may hold. The annotator's page translates them.

@@ -121,6 +121,11 @@ class DerivesItems(Capability, ABC):
     # Whether people who answered in the source are kept out, whatever the stage's terms say.
     keeps_authors_out: ClassVar[bool] = False
 
+    @classmethod
+    def draws_on(cls, type_name: str) -> bool:
+        """Whether a stage of that type can be the source."""
+        return type_name in cls.source_types
+
     @property
     def in_rounds(self) -> bool:
         """Whether advancing again adds items, chosen by the judgements so far."""

@@ -101,6 +101,8 @@ def _redirect_after_job(request: HttpRequest, stage: Stage, job: Job | None) -> 
     for note in job.notes:
         messages.warning(request, note)
     stage = (stage.asks_nobody and stage.followers.first()) or stage
+    if stage.asks_nobody:
+        return redirect("design", stage.study.key)
     if stage.state == Stage.State.DRAFT:
         return redirect("builder", stage.study.key, stage.key)
     return redirect("study", stage.study.key)

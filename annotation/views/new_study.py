@@ -21,6 +21,9 @@ from projects.views.forms import FilesForm, bind_form, line_field, show_errors
 class NewStudyForm(forms.Form):
     recipe = forms.ChoiceField(choices=lambda: [(name, name) for name in recipes.names()])
     title = line_field(help_text="Annotators see it too.")
+    key = line_field(
+        64, required=False, help_text="Names the study in addresses and commands, for good."
+    )
 
 
 @login_required
@@ -32,7 +35,12 @@ def new_study(request: HttpRequest) -> HttpResponse:
             examples = "examples" in request.POST
             plan = recipes.plan(form.cleaned_data["recipe"], examples)
             plan = replace(plan, title=form.cleaned_data["title"], description="")
-            study = create_from_plan(plan, current_lead(request), feedback)
+            if form.cleaned_data["recipe"] == recipes.BLANK.name and not examples:
+                plan = replace(plan, stages=[])
+            key = form.cleaned_data["key"]
+            study = create_from_plan(plan, current_lead(request), feedback, key)
+            if not plan.stages:
+                return redirect("design", study.key)
             to_edit = [
                 x for x in plan.stages if not (examples and isinstance(x.task_type, MaterialTask))
             ]

@@ -65,16 +65,12 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
     study = member.study
     # The jobs are read first: if one ends between the two reads, the page reloads once more.
     jobs = _jobs_to_show(study)
-    rows: dict[int | None, RoundProgress] = {x.stage.pk: x for x in progress_of(study.stages.all())}
+    cards = stage_cards(study, origin(request))
+    rows, stages = [x["progress"] for x in cards], [x["stage"] for x in cards]
     systems = list(
         System.objects.filter(stage__study=study).select_related("stage").defer("outputs")
     )
-    stages = [row.stage for row in rows.values()]
-    cards = [
-        _card(row, rows.get(row.stage.source_id), bool(systems), origin(request))
-        for row in rows.values()
-    ]
-    finished = all(x.status == "complete" and not x.stage.piloting for x in rows.values())
+    finished = all(x.status == "complete" and not x.stage.piloting for x in rows)
     filled = all(stage.item_count or stage.source_id for stage in stages)
     context = {
         "cards": cards,
@@ -85,6 +81,13 @@ def overview(request: HttpRequest, key: str) -> HttpResponse:
         "may_simulate": filled and not finished and not has_real_judgements(study),
     }
     return page_context.study_page(request, member, "studies/study.html", **context)
+
+
+def stage_cards(study: Study, site: str) -> list[dict[str, Any]]:
+    """Each stage's progress and the step that it waits for, for the Progress and Design pages."""
+    rows: dict[int | None, RoundProgress] = {x.stage.pk: x for x in progress_of(study.stages.all())}
+    has_systems = System.objects.filter(stage__study=study).exists()
+    return [_card(row, rows.get(row.stage.source_id), has_systems, site) for row in rows.values()]
 
 
 def _card(
@@ -118,10 +121,10 @@ def _obstacle(stage: Stage, source: RoundProgress | None, has_systems: bool) -> 
     if needed and (source.stage.piloting or not (source.judgements or automatic)):
         past = ", after its pilot" if source.stage.piloting else ""
         return f"Waits for the first judgements in “{source.stage.title}”{past}."
-    if not source.stage.item_count and source.stage.asks_nobody:
+    if not source.stage.item_count:
         return f"Waits for “{source.stage.title}”."
     if stage.judges_outputs and not has_systems:
-        return "Waits for a system's outputs. Add them below."
+        return "Waits for a system's outputs. Add them under Systems, on the Progress page."
     return ""
 
 

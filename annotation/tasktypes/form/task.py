@@ -98,8 +98,12 @@ class FormTask(
     settings_model = FormSettings
     answer_model = FormAnswer
     title = "Answer questions"
+    purpose = "People rate, label, rank, mark or write about texts, pictures and sounds."
     instructions = "Look at each item, then answer the questions about it. Give **your own** view."
     per_item = 3
+    starter_settings = {
+        "questions": [{"key": "rating", "kind": "scale", "prompt": "How good is it?"}]
+    }
     outputs_are_samples = True
     outputs_help = (
         "Ratings: a table with a row for each sample, an item column, and a column named after "

@@ -15,6 +15,7 @@ class Guess(Answer):
 class ClozeTask(ReadsTable, TaskType[Settings, Guess]):
     settings_model, answer_model = Settings, Guess
     title = "Guess the missing word"
+    purpose = "People fill the gap in a sentence."
     instructions = "Type the word that best fills the gap."
     columns = ("sentence", "word")
 

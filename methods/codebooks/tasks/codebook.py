@@ -142,6 +142,7 @@ class CodebookTask(
     settings_model = CodebookSettings
     answer_model = CodebookAnswer
     title = "Code the texts"
+    purpose = "People apply a codebook to texts, with or without a model's help."
     instructions = (
         "Read each item, and give it the codes that apply. Go by the **definitions**, and leave a "
         "memo where they do not settle it."

@@ -61,6 +61,7 @@ class CollectTask(
     settings_model = CollectSettings
     answer_model = CollectAnswer
     title = "Collect answers"
+    purpose = "People give short free answers to your questions."
     stock_questions = SLOT_QUESTIONS.values()
     item_noun = "question"
     items_help = "It has the column question, and optionally id and context."

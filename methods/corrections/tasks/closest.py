@@ -18,6 +18,7 @@ class ClosestSettings(Settings):
 class ClosestTask(DerivesItems, BaseCorrectionTask[ClosestSettings]):
     settings_model = ClosestSettings
     title = "Correct the outputs"
+    purpose = "People correct a system's output as little as they can."
     instructions = (
         "Somebody has tried to correct the original. Finish their work with **as few changes as "
         "you can**, so that the sentence is correct and means what the original does. Keep their "

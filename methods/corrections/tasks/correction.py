@@ -19,6 +19,7 @@ class CorrectionSettings(Settings):
 class CorrectionTask(ReadsTable, TakesOutputs, Promptable, BaseCorrectionTask[CorrectionSettings]):
     settings_model = CorrectionSettings
     title = "Correct the sources"
+    purpose = "People correct the grammar of your sentences."
     items_help = (
         "It has the column source, and optionally id and reference. An M2 file, or a text file "
         "with a sentence a line, does too. Systems' corrections come later."

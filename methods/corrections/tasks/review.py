@@ -16,6 +16,7 @@ class ReviewSettings(Settings):
 class ReviewTask(DerivesItems, BaseCorrectionTask[ReviewSettings]):
     settings_model = ReviewSettings
     title = "Review the corrections"
+    purpose = "People accept somebody else's correction, or amend it."
     instructions = (
         "Somebody has corrected this sentence. Accept it if it is now correct, means what the "
         "original does, and has **no needless change**. Otherwise amend it."

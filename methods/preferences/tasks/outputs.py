@@ -24,6 +24,7 @@ class OutputsSettings(Settings):
 class OutputsTask(MaterialTask[OutputsSettings]):
     settings_model = OutputsSettings
     title = "Systems' outputs"
+    purpose = "Holds what systems gave for some inputs, for a later stage to compare."
     item_noun = "output"
     withheld = "a system's name"
     items_help = (

@@ -60,6 +60,7 @@ class PairwiseTask(
     settings_model = PairwiseSettings
     answer_model = PairwiseAnswer
     title = "Compare the outputs"
+    purpose = "People see two outputs for one input, blind, and choose the better."
     instructions = (
         "Read the input and both outputs, then say which is better. Judge **what they say**, and "
         "not their length or their side."

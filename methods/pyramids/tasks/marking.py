@@ -61,6 +61,7 @@ class MarkingTask(CandidateTask[MarkingSettings, MarkingAnswer, StoredMarking]):
     settings_model = MarkingSettings
     answer_model = MarkingAnswer
     title = "Mark the summaries"
+    purpose = "People mark where a system's summary expresses each content unit."
     item_noun = "task"
     instructions = (
         "Go through the summary **one fact at a time**. Select the words that state a fact, and "

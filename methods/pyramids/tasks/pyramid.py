@@ -43,6 +43,7 @@ class PyramidTask(Fingerprinted, ReferencesTask[PyramidSettings, PyramidAnswer, 
     settings_model = PyramidSettings
     answer_model = PyramidAnswer
     title = "Build the pyramids"
+    purpose = "People find the content units in a document's reference summaries."
     instructions = (
         "These summaries are of the same document. Break them into **content units**: single "
         "facts, each no larger than a clause. Select the words that state a fact and make a unit, "

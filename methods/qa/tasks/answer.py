@@ -31,6 +31,7 @@ class StoredAnswer(TypedDict):
 class AnswerTask(StepTask[Answered, StoredAnswer]):
     answer_model = Answered
     title = "Answer from the summaries"
+    purpose = "People answer the questions from a system's summary alone."
     item_noun = "task"
     instructions = (
         "Mark the fewest words of the summary that answer the question. Go by **the summary "

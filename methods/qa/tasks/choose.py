@@ -34,6 +34,7 @@ class ChooseTask(Promptable, ReferencesTask[QASettings, Chosen, StoredPhrases]):
     settings_model = QASettings
     answer_model = Chosen
     title = "Choose the answers"
+    purpose = "People mark the phrases in references that questions will ask for."
     instructions = (
         "Mark each **noun phrase** that carries information: a person, thing, place, time or "
         "amount. Somebody will write a question for each. Leave out pronouns."

@@ -23,6 +23,7 @@ class StoredVerdict(TypedDict):
 class VerifyTask(StepTask[Verified, StoredVerdict]):
     answer_model = Verified
     title = "Verify the answers"
+    purpose = "People say whether an answer means the same as the expected one."
     item_noun = "answer"
     instructions = (
         "A question was written about the reference, and answered from a summary. The answer is "

@@ -27,6 +27,7 @@ class StoredQuestion(TypedDict):
 class WriteTask(StepTask[WrittenQuestion, StoredQuestion]):
     answer_model = WrittenQuestion
     title = "Write the questions"
+    purpose = "People write a question for each phrase that was chosen."
     item_noun = "answer"
     instructions = (
         "Write a short question that **the marked words** answer. It must make sense to somebody "

@@ -85,6 +85,7 @@ class GroupingTask(
     settings_model = GroupingSettings
     answer_model = GroupingAnswer
     title = "Group the words"
+    purpose = "People sort a game's words into groups, and name each group."
     item_noun = "game"
     instructions = (
         "Sort the words into groups of equal size, so that the words of each group **have "

@@ -27,6 +27,7 @@ class WordsSettings(Settings):
 class WordsTask(MaterialTask[WordsSettings]):
     settings_model = WordsSettings
     title = "Groups of words"
+    purpose = "Holds groups of words, from which a later stage makes games."
     item_noun = "group"
     withheld = "a topic"
     items_help = (
