@@ -2,7 +2,8 @@
 
 The texts are the recipe's made-up comments, each with a number of its own. Simulated coders supply
 what it learns from. The figures are those of both labelling processes, Python's start and the
-training included. Needs Linux or macOS, and the embedding model.
+training included. Needs Linux or macOS, and the embedding model. `--beside` first measures another
+checkout, such as the last release, with that checkout's own benchmark.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import csv
 import json
 import os
 import re
+import subprocess
 import sys
 import tempfile
 import time
@@ -70,7 +72,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=27_000, help="2,000 or more")
     parser.add_argument("--database-url", default="", help="an empty PostgreSQL database")
+    parser.add_argument("--beside", type=Path, metavar="FOLDER", help="another checkout, on SQLite")
     options = parser.parse_args()
+    if options.beside:
+        print(f"{options.beside.name}: ", end="", flush=True)
+        command = [sys.executable, "-m", "benchmarks.classifier", "--items", str(options.items)]
+        variables = os.environ | {"PYTHONPATH": str(options.beside.resolve())}
+        subprocess.run(command, cwd=options.beside, env=variables, check=True)
 
     with (
         tempfile.TemporaryDirectory() as folder,

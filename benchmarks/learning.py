@@ -22,12 +22,14 @@ SPLITS, TESTED, FIRST, FURTHER = 20, 400, 50, 100
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds protoqa/")
-    reference = parser.parse_args().data / "protoqa" / "reference.jsonl"
+    parser.add_argument("--full", action="store_true", help="MiniLM in place of its 8-bit form")
+    options = parser.parse_args()
+    reference = options.data / "protoqa" / "reference.jsonl"
     questions = read_reference(Source.open(reference), ProgressReporter())
     given = [set(map(fold, question.answers)) for question in questions]
     texts = np.array(sorted(set().union(*given)))
     truth = np.array([[text in answers for answers in given] for text in texts])
-    embed = load_embedder()
+    embed = load_embedder(quantised=not options.full)
     vectors, described = embed(texts.tolist()), embed([question.text for question in questions])
 
     def chances(known: list[int], asked: list[int]) -> Matrix:
@@ -47,6 +49,7 @@ def main() -> None:
         trials: list[list[int]] = [[], first, first + pool[:FURTHER], first + picked, first + pool]
         scores.append([f1(known, tested) for known in trials])
 
+    print(embed.name)
     print(f"{len(texts):,} texts, {len(questions)} codes; micro F1 over {SPLITS} splits")
     names = (
         "none",

@@ -5,6 +5,8 @@ import logging
 import os
 import zlib
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.util import find_spec
@@ -15,15 +17,20 @@ from numpy.typing import NDArray
 
 from manyvoices.errors import InputError
 from manyvoices.text import model_revisions
+from manyvoices.text.downloads import fetch_weights, model_file
 from manyvoices.text.english import is_english
 
 Vectors = NDArray[np.float64]
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+# The same model with its weights in 8 bits. It is faster, and its vectors differ a little.
+QUANTISED_MODEL = f"{DEFAULT_MODEL} (8-bit)"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _FILES = ("tokenizer.json", "onnx/model.onnx")
+_QUANTISED_FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
 _MAX_TOKENS = 256
 _BATCH = 64
+_SMALL_BATCH_TOKENS = 256
 
 HOW_TO_SUPPLY = (
     f"To supply the model from a folder, download {' and '.join(_FILES)} from "
@@ -80,13 +87,17 @@ def unit_vectors(vectors: Vectors) -> Vectors:
     return scaled
 
 
-def load_embedder(model: str | None = None) -> Embedder:
+def load_embedder(model: str | None = None, *, quantised: bool = False) -> Embedder:
     """The model of this name or in this folder; by default MANYVOICES_EMBEDDINGS, else MiniLM.
 
-    Call `for_texts` on it before embedding users' texts, which may be in any language.
+    `quantised` prefers MiniLM's 8-bit form, if no model is named. Call `for_texts` on the result
+    before embedding users' texts, which may be in any language.
     """
     if named := model or os.environ.get("MANYVOICES_EMBEDDINGS"):
         return _load(named)
+    if quantised:
+        with suppress(ModelUnavailable):  # A machine with no network may have only the full model.
+            return replace(_load(QUANTISED_MODEL), by_default=True)
     return replace(_load(DEFAULT_MODEL), by_default=True)
 
 
@@ -121,8 +132,11 @@ def _load(model: str) -> Embedder:
     os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     folder = Path(model).expanduser()
     try:
-        if model == DEFAULT_MODEL:
-            return Embedder(model, _onnx(*map(_download, _FILES)), model_revisions.REVISIONS[model])
+        if model in (DEFAULT_MODEL, QUANTISED_MODEL):
+            quantised = model == QUANTISED_MODEL
+            vocabulary, weights = map(_download, _QUANTISED_FILES if quantised else _FILES)
+            encode = _onnx(vocabulary, weights, small_batches=quantised)
+            return Embedder(model, encode, model_revisions.REVISIONS[DEFAULT_MODEL])
         if not folder.is_dir():
             if folder.is_absolute() or model.startswith("."):
                 raise FileNotFoundError("there is no such folder")
@@ -153,17 +167,7 @@ def cause_of(error: Exception) -> str:
 
 
 def _download(file: str) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    revision = model_revisions.REVISIONS[DEFAULT_MODEL]
-    cached = try_to_load_from_cache(DEFAULT_MODEL, file, revision=revision)
-    if isinstance(cached, str):
-        return Path(cached)
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-    try:
-        return Path(hf_hub_download(DEFAULT_MODEL, file, revision=revision))
-    except Exception as error:
-        raise OSError("it is not on this machine, and downloading it failed") from error
+    return model_file(DEFAULT_MODEL, file, model_revisions.REVISIONS[DEFAULT_MODEL])
 
 
 def _find(folder: Path, name: str) -> Path:
@@ -173,27 +177,44 @@ def _find(folder: Path, name: str) -> Path:
     raise FileNotFoundError(f"the folder has no {name}")
 
 
-def _onnx(vocabulary: Path, weights: Path) -> Callable[[list[str]], Vectors]:
+def _onnx(
+    vocabulary: Path, weights: Path, small_batches: bool = False
+) -> Callable[[list[str]], Vectors]:
+    """`small_batches` gives each thread batches of its own, small enough for a core's cache.
+
+    That is faster, but the full model does without it, so that no published figure moves.
+    """
     import onnxruntime
-    from tokenizers import Tokenizer
+    from tokenizers import Encoding, Tokenizer
 
     tokenizer = Tokenizer.from_file(str(vocabulary))
     tokenizer.no_padding()
     tokenizer.enable_truncation(_MAX_TOKENS)
     options = onnxruntime.SessionOptions()
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    if small_batches:
+        options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(str(weights), options, ["CPUExecutionProvider"])
 
-    def encode(texts: list[str]) -> Vectors:
-        encoded = [tokenizer.encode(text) for text in texts]
-        for each in encoded:
-            each.pad(max(map(len, encoded)))
-        ids = np.array([each.ids for each in encoded], dtype=np.int64)
-        mask = np.array([each.attention_mask for each in encoded], dtype=np.int64)
+    def run(batch: list[Encoding]) -> Vectors:
+        for each in batch:
+            each.pad(max(map(len, batch)))
+        ids = np.array([each.ids for each in batch], dtype=np.int64)
+        mask = np.array([each.attention_mask for each in batch], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
         tokens = session.run(None, {each.name: inputs[each.name] for each in session.get_inputs()})
         pooled: Vectors = (tokens[0] * mask[..., None]).sum(axis=1)
         return pooled
+
+    def encode(texts: list[str]) -> Vectors:
+        encoded = [tokenizer.encode(text) for text in texts]
+        if not small_batches:
+            return run(encoded)
+        order = sorted(range(len(texts)), key=lambda row: len(encoded[row]))
+        size = max(_SMALL_BATCH_TOKENS // len(encoded[order[-1]]), 1)
+        batches = [[encoded[x] for x in order[at : at + size]] for at in range(0, len(order), size)]
+        with ThreadPoolExecutor(os.cpu_count()) as threads:
+            return np.vstack(list(threads.map(run, batches)))[np.argsort(order)]
 
     return encode
 
@@ -201,6 +222,7 @@ def _onnx(vocabulary: Path, weights: Path) -> Callable[[list[str]], Vectors]:
 def _from_hub(model: str) -> Embedder:
     _require_extra()
     full_name, revision = model_revisions.locate(model, owner="sentence-transformers")
+    fetch_weights(full_name, revision)
     return Embedder(model, _sentence_transformer(full_name, revision), revision)
 
 

@@ -1,6 +1,6 @@
 """The revisions at which models are downloaded from huggingface.co."""
 
-from pathlib import Path
+from manyvoices.text.downloads import model_file
 
 # Every model that the product chooses, offers or names in its manual, with its commit. A new commit
 # can change figures, and so needs a line in the changelog.
@@ -25,16 +25,12 @@ def locate(model: str, owner: str = "") -> tuple[str, str]:
 
     A model that is not in the table stays at the commit that this machine first downloaded.
     """
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
     if "/" not in model:
         model = _FULL_NAMES.get(model) or (f"{owner}/{model}" if owner else model)
     if model in REVISIONS:
         return model, REVISIONS[model]
-    cached = try_to_load_from_cache(model, "config.json")
-    config = cached if isinstance(cached, str) else hf_hub_download(model, "config.json")
     # The cache keeps the files of a commit in a folder of that name.
-    return model, Path(config).parent.name
+    return model, model_file(model, "config.json").parent.name
 
 
 def model_settings(name: str, revision: str | None) -> dict[str, object]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from manyvoices.text import model_revisions
+from manyvoices.text.downloads import fetch_weights
 from manyvoices.text.embeddings import ModelUnavailable, cause_of
 
 # Tokens in a batch, padding included. A language model's output has a vocabulary for each.
@@ -36,6 +37,8 @@ def loading(title: str, model: str, variable: str) -> Iterator[tuple[Any, str, s
         if not folder.is_dir() and (folder.is_absolute() or model.startswith(".")):
             raise FileNotFoundError("there is no such folder")
         source, revision = (str(folder), None) if folder.is_dir() else model_revisions.locate(model)
+        if revision:
+            fetch_weights(source, revision)
         yield transformers, source, revision
     except Exception as error:  # Hubs and runtimes raise many kinds, with no common base.
         raise ModelUnavailable(

@@ -11,7 +11,7 @@ from annotation.stages import sampling
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
-from manyvoices.text.embeddings import MULTILINGUAL_MODEL, SPELLING, load_embedder
+from manyvoices.text.embeddings import MULTILINGUAL_MODEL, QUANTISED_MODEL, SPELLING, load_embedder
 from methods.codebooks.classifier.model import predicted_codes
 from methods.codebooks.classifier.training import TrainedClassifier, train
 from methods.codebooks.classifier.vectors import ItemEncoder, find_embedder
@@ -48,7 +48,8 @@ def _begin(run: Run, feedback: ProgressReporter) -> ItemEncoder:
 
 def _resume(run: Run) -> ItemEncoder:
     name = run.settings["embeddings"]
-    embedder = SPELLING if name == SPELLING.name else load_embedder()
+    quantised = name == QUANTISED_MODEL
+    embedder = SPELLING if name == SPELLING.name else load_embedder(quantised=quantised)
     if embedder.by_default and name == MULTILINGUAL_MODEL:
         embedder = load_embedder(name)
     if embedder.name != name:

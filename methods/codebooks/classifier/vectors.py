@@ -10,6 +10,7 @@ from annotation.stages.items import active_items
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from manyvoices.text.embeddings import (
+    DEFAULT_MODEL,
     SPELLING,
     Embedder,
     LanguageUnsupported,
@@ -38,8 +39,11 @@ def find_embedder(
     encoder = ItemEncoder(stage, protocol, SPELLING)
     numbers = active_items(stage).order_by("pk").values_list("pk", flat=True)
     sample = list(islice(numbers.iterator(), 0, None, numbers.count() // LANGUAGE_SAMPLE + 1))
+    # A stage stays with the full model once it has its vectors, so that its runs can be compared.
+    in_full = Vector.objects.filter(item__stage=stage, digest=encoder.digest_for(DEFAULT_MODEL))
     try:
-        return load_embedder().for_texts(map(encoder.text, Item.objects.filter(pk__in=sample)))
+        embedder = load_embedder(quantised=not in_full.exists())
+        return embedder.for_texts(map(encoder.text, Item.objects.filter(pk__in=sample)))
     except LanguageUnsupported as error:
         raise LanguageUnsupported(f"The classifier cannot read these items. {error}") from error
     except ModelUnavailable as error:
@@ -60,7 +64,11 @@ class ItemEncoder:
         self.columns = [x for x in task_type.columns if column_kinds.get(x) == "text"]
         if not self.columns:
             raise InputError(f"the classifier reads only text, and {stage.key!r} shows none.")
-        self._digest = digest([embedder.name, self.columns])[:16]
+        self._digest = self.digest_for(embedder.name)
+
+    def digest_for(self, model: str) -> str:
+        """What the vectors that this model makes of these columns are stored under."""
+        return digest([model, self.columns])[:16]
 
     def text(self, item: Item) -> str:
         return normalised_text(" ".join(item.fields.get(column, "") for column in self.columns))

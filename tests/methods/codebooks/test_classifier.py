@@ -12,7 +12,13 @@ from annotation.simulation import has_real_judgements, simulate_study
 from annotation.stages import lifecycle, sampling
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
-from manyvoices.text.embeddings import SPELLING, Embedder
+from manyvoices.text.embeddings import (
+    DEFAULT_MODEL,
+    QUANTISED_MODEL,
+    SPELLING,
+    Embedder,
+    load_embedder,
+)
 from methods.codebooks.classifier.active_learning import ask_informative
 from methods.codebooks.classifier.model import Classifier, informative_rows, predicted_codes
 from projects.jobs.queue import enqueue, work_for
@@ -167,7 +173,7 @@ def test_a_stopped_run_goes_on_with_the_same_classifier_and_stored_vectors(make,
     embedder = Embedder("toy", lambda texts: seen.extend(texts) or SPELLING(texts))
     for module in ("vectors", "run"):
         monkeypatch.setattr(
-            f"methods.codebooks.classifier.{module}.load_embedder", lambda: embedder
+            f"methods.codebooks.classifier.{module}.load_embedder", lambda quantised: embedder
         )
     monkeypatch.setattr(runs, "batch_after", lambda run, after: batch_after(run, after, 10))
     code(stage, stage.items.all())
@@ -185,6 +191,30 @@ def test_a_stopped_run_goes_on_with_the_same_classifier_and_stored_vectors(make,
     execute_run(run, ProgressReporter())
     assert (labels(run), run.round.judgements.count()) == (whole, len(TEXTS))
     assert sorted(x for x in seen if x not in SUBJECTS) == sorted(TEXTS.values())
+
+
+def test_quantised_vectors_are_repeatable_and_near_the_full_ones(model):
+    # The shortest of these in characters is not the shortest in tokens.
+    texts = ["A late bus " * 10, "x;y;z", "internationally", *TEXTS.values()]
+    quantised = load_embedder(quantised=True)
+    assert quantised.name == QUANTISED_MODEL
+    np.testing.assert_array_equal(quantised(texts[::-1])[::-1], vectors := quantised(texts))
+    assert (vectors * model(texts)).sum(axis=1).min() > 0.95
+
+
+def test_it_takes_the_quantised_model_unless_the_stage_has_full_vectors(make, model, monkeypatch):
+    run = classify(stage := make(), settings={})
+    assert run.settings["embeddings"] == QUANTISED_MODEL
+    Run.objects.update(state="running")
+    execute_run(run, ProgressReporter())
+    assert Run.objects.get().state == "done"
+
+    with monkeypatch.context() as named:
+        named.setenv("MANYVOICES_EMBEDDINGS", DEFAULT_MODEL)
+        classify(stage, settings={})
+    stored = list(Vector.objects.values())
+    assert classify(stage, settings={}).settings["embeddings"] == DEFAULT_MODEL
+    assert list(Vector.objects.values()) == stored
 
 
 def test_with_no_model_it_goes_by_spelling_and_says_so(make):
