@@ -11,7 +11,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from manyvoices.records import JSON
-from projects.model_servers.client import RESPONSE_FORMATS, ChatClient
+from projects.model_servers.addresses import normalised
+from projects.model_servers.client import ChatClient
+from projects.model_servers.dialects import RESPONSE_FORMATS
 from projects.network_addresses import is_loopback
 from tests.support.installation import ROOT, Installation
 
@@ -61,7 +63,7 @@ def main() -> None:
     options = parser.parse_args()
     if not is_loopback(options.url):
         parser.error("the server must be on this machine")
-    with ChatClient(options.url.rstrip("/").removesuffix("/v1")) as client:
+    with ChatClient(normalised(options.url)) as client:
         model = options.model or client.models()[0]
 
     with TemporaryDirectory() as folder, closing(Installation(Path(folder))) as site:

@@ -27,3 +27,9 @@ class ProgressReporter:
 
     def give_way(self) -> None:
         """Call it where long work could be resumed later. A job then lets waiting jobs go first."""
+
+    def step_aside(self) -> None:
+        """Call it before work that mostly waits for the network. Other jobs then run beside it.
+
+        The work must hold no lock that they need.
+        """

@@ -5,7 +5,7 @@ from django.conf import settings
 from kombu.exceptions import OperationalError
 
 from projects.database.transactions import write_transaction
-from projects.jobs.runner import run_job
+from projects.jobs.runner import start_job
 from projects.models import Job
 
 NO_BROKER = "Redis is not answering. Waiting to start"
@@ -28,7 +28,7 @@ app.conf.update(
     worker_hijack_root_logger=False,
     worker_prefetch_multiplier=1,
 )
-_task = app.task(name="manyvoices.run_job")(run_job)
+_task = app.task(name="manyvoices.run_job")(start_job)
 
 
 def send(job_id: int) -> None:

@@ -121,7 +121,7 @@ def _run_jobs() -> None:
         from manyvoices_site.celery import send
 
         runner.dispatch_forever(send)
-    runner.dispatch_forever(runner.run_job)
+    runner.dispatch_forever(runner.start_job)
 
 
 def _exit_with_parent() -> None:

@@ -260,17 +260,21 @@ class ModelServer(models.Model):
     """An OpenAI-compatible server that the operator has set up, for every lead to use."""
 
     name = models.SlugField(max_length=64, unique=True)
-    # Without `/v1`.
+    # As `projects.model_servers.addresses` normalises it, which is mostly without `/v1`.
     url = models.TextField()
     # Encrypted with a key that is not in the database. Empty if the server needs none.
     sealed_key = models.TextField(default="")
     # The models that leads may use.
     names = models.JSONField(default=list, encoder=ReadableJSON)
+    # True if they are those that the server listed, and false if the operator named them.
+    lists_models = models.BooleanField(db_default=False, default=False)
     # How many requests one run may send at the same time.
     concurrency = models.PositiveSmallIntegerField(default=4)
+    # These two are what a model is sent first, until its server refuses them.
     length_field = models.CharField(max_length=32, default="max_tokens")
-    # The `response_format` that it takes: json_schema, json_object or text.
     response_format = models.CharField(max_length=16, default="json_schema")
+    # What each model has turned out to take: a `Dialect`, by the model's name.
+    dialects = models.JSONField(default=dict, encoder=ReadableJSON)
 
     class Meta:
         ordering = ["name"]

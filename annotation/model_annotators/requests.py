@@ -2,29 +2,28 @@
 
 import base64
 import json
-from dataclasses import dataclass
-from typing import TypedDict
+from dataclasses import dataclass, replace
+from typing import Any, TypedDict
 
 from annotation.models import Item, Protocol, Stage
 from annotation.tasktypes.capabilities import Promptable
-from annotation.tasktypes.prompting import NO_SOUND
+from annotation.tasktypes.prompting import NO_SOUND, Prompter
 from manyvoices.errors import InputError, quoted
 from manyvoices.files.media_types import content_type
 from manyvoices.records import JSON
 from manyvoices.text.strings import digest
+from projects.model_servers.dialects import ChatRequest
 from projects.models import ModelServer
 from projects.storage.study_files import open_media
 
 
-@dataclass
+@dataclass(frozen=True)
 class ModelRequest:
     item: Item
     sample: int
     layout: JSON
     # The user's message, in the parts that `annotation.tasktypes.prompting` describes.
     prompt: list[JSON]
-    digest: str
-    attempts: int = 0
 
 
 class Brief(TypedDict):
@@ -33,6 +32,25 @@ class Brief(TypedDict):
     system: str
     # The reply's schema is kept as text, because PostgreSQL would reorder its properties.
     schema: str
+
+
+class Asked(TypedDict):
+    """What a lead asked for. A run's other settings say what was sent."""
+
+    temperature: float
+    # None leaves it to the task, with room to think for a model that needs it.
+    max_tokens: int | None
+
+
+def asked_in(settings: JSON, prompter: Prompter[Any]) -> Asked:
+    """A run of version 0.1.0 has only what was sent, which was always what had been asked for."""
+    limit = settings.get("max_tokens")
+    sent = Asked(
+        temperature=settings.get("temperature", 0),
+        max_tokens=None if limit == prompter.max_tokens else limit,
+    )
+    asked: Asked = settings.get("asked", sent)
+    return asked
 
 
 def brief_for(stage: Stage, protocol: Protocol) -> Brief:
@@ -54,33 +72,51 @@ class RequestBuilder:
         model: str,
         settings: JSON,
     ) -> None:
-        self._study_id, self._system = stage.study_id, brief["system"]
+        self._study_id, self._server = stage.study_id, server
         self.prompter = Promptable.of(stage.task_type_under(protocol)).prompter()
-        self._shared_body: JSON = {
-            "model": model,
-            "temperature": float(settings.get("temperature", 0)),
-            server.length_field: settings.get("max_tokens", self.prompter.max_tokens),
-        }
-        if server.response_format != "text":
-            self._shared_body["response_format"] = {"type": server.response_format}
-        if server.response_format == "json_schema":
-            schema = {"name": "answer", "schema": json.loads(brief["schema"])}
-            self._shared_body["response_format"]["json_schema"] = schema
-        self._digest = digest([server.url, self._shared_body, self._system])
+        self.asked = asked_in(settings, self.prompter)
+        temperature = settings.get("temperature", 0)
+        # What every request shares. Its content is empty.
+        self.shared = ChatRequest(
+            model=model,
+            system=brief["system"],
+            content="",
+            max_tokens=self.asked["max_tokens"] or self.prompter.max_tokens,
+            schema=json.loads(brief["schema"]),
+            temperature=None if temperature is None else float(temperature),
+            exact_limit=self.asked["max_tokens"] is not None,
+        )
+        self._digest = self._shared_digest()
+
+    def drop_temperature(self) -> None:
+        self.shared = replace(self.shared, temperature=None)
+        self._digest = self._shared_digest()
 
     def request(self, item: Item, sample: int) -> ModelRequest:
-        """A picture's name is a hash of its content, and stands for it in the digest."""
         layout = self.prompter.layout(item.record, sample)
-        prompt = self.prompter.message(item.record, layout)
-        return ModelRequest(item, sample, layout, prompt, digest([self._digest, prompt, sample]))
+        return ModelRequest(item, sample, layout, self.prompter.message(item.record, layout))
 
-    def body(self, request: ModelRequest) -> JSON:
+    def digest(self, request: ModelRequest) -> str:
+        """A picture's name is a hash of its content, and stands for it in the digest."""
+        return digest([self._digest, request.prompt, request.sample])
+
+    def chat_request(self, request: ModelRequest) -> ChatRequest:
         """A message with no picture is sent as a plain string, which every server accepts."""
         content: str | list[JSON] = "".join(x.get("text", "") for x in request.prompt)
         if any("image" in x for x in request.prompt):
             content = [self._part(x, request.item) for x in request.prompt]
-        system = {"role": "system", "content": self._system}
-        return self._shared_body | {"messages": [system, {"role": "user", "content": content}]}
+        return replace(self.shared, content=content)
+
+    def _shared_digest(self) -> str:
+        """Stored replies are found by this, so its form must never change."""
+        shared, server = self.shared, self._server
+        settings: JSON = {"model": shared.model, "temperature": shared.temperature}
+        settings[server.length_field] = shared.max_tokens
+        if server.response_format != "text":
+            settings["response_format"] = {"type": server.response_format}
+        if server.response_format == "json_schema":
+            settings["response_format"]["json_schema"] = {"name": "answer", "schema": shared.schema}
+        return digest([server.url, settings, shared.system])
 
     def _part(self, part: JSON, item: Item) -> JSON:
         if "text" in part:

@@ -17,7 +17,17 @@ from projects.database.transactions import write_transaction
 from projects.models import Annotator
 
 KIND = Annotator.Kind.MODEL.value
-_REPLY_FIELDS = ("sample", "prompt", "raw", "failure", "reused", "tokens_in", "tokens_out")
+_REPLY_FIELDS = (
+    "sample",
+    "prompt",
+    "raw",
+    "failure",
+    "reused",
+    "replaced",
+    "tokens_in",
+    "tokens_out",
+)
+_RECORDED_BY_OLD_RUNS = ("temperature", "max_tokens")
 
 
 def save_as_system(run: Run) -> None:
@@ -88,10 +98,11 @@ def _scheme_table(run: Run, question: str) -> Iterator[Sequence[Any]]:
 
 def reply_lines(run: Run) -> Iterator[str]:
     same = {"annotator": run.annotator.pseudonym, "annotator_kind": KIND, "model": run.model}
-    rows = run.replies.order_by("item", "sample").values("item__key", "created", *_REPLY_FIELDS)
-    for row in rows.iterator(200):
+    rows = run.replies.order_by("item", "sample", "pk")
+    for row in rows.values("item__key", "created", "sent", *_REPLY_FIELDS).iterator(200):
         own = {"item": row["item__key"], "created": row["created"].isoformat("T", "milliseconds")}
-        yield json_line(own | same | run.settings | {name: row[name] for name in _REPLY_FIELDS})
+        sent = row["sent"] or {name: run.settings.get(name) for name in _RECORDED_BY_OLD_RUNS}
+        yield json_line(own | same | sent | {name: row[name] for name in _REPLY_FIELDS})
 
 
 def _labels(run: Run) -> QuerySet[Judgement]:

@@ -23,6 +23,13 @@ class RunProgress:
         return sum(self.failures.values())
 
     @property
+    def status(self) -> str:
+        """The run's state as users see it. A run with failed requests is never called done."""
+        if self.run.is_working:
+            return Run.State.RUNNING.value
+        return "incomplete" if self.run.state == Run.State.DONE and self.failed else self.run.state
+
+    @property
     def done(self) -> int:
         return self.labels + self.failed
 
@@ -32,10 +39,10 @@ class RunProgress:
 
 
 def progress_of_run(run: Run) -> RunProgress:
-    failures = run.replies.exclude(failure="").values_list("failure", flat=True)
+    failures = run.failed_replies.values_list("failure", flat=True)
     causes = Counter(text.partition(":")[0] for text in failures.iterator())
     sums = run.replies.aggregate(
-        copied=Count("pk", filter=Q(reused=True)),
+        copied=Count("pk", filter=Q(reused=True, replaced=False)),
         sent=Sum("tokens_in", default=0),
         got=Sum("tokens_out", default=0),
     )

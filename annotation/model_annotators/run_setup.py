@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 from urllib.parse import urlsplit
 
-from annotation.model_annotators.requests import RequestBuilder, brief_for
+from annotation.model_annotators.requests import Asked, RequestBuilder, brief_for
 from annotation.model_annotators.runs import CLASSIFIER, CLASSIFIERS, RunOptions, Scope, items_for
 from annotation.models import Reply, Run, Stage
 from annotation.tasktypes.capabilities import Promptable
 from manyvoices.errors import InputError, quoted, suggestion
 from manyvoices.records import JSON
-from projects.model_servers.servers import find_server
+from projects.model_servers.dialects import ChatRequest
+from projects.model_servers.servers import dialect_of, find_server
 from projects.models import ModelServer
 from projects.network_addresses import is_loopback, is_public
 
@@ -88,13 +89,18 @@ def run_options(
         raise InputError("the temperature must be from 0 to 2.")
     prompter = Promptable.of(stage.task_type).prompter()
     samples *= prompter.orders
-    settings = {"temperature": temperature, "max_tokens": max_tokens or prompter.max_tokens}
-    options = replace(
-        options, model=model, server=find_server(name), samples=samples, settings=settings
-    )
-    return replace(
-        options, cap=cap_for(estimate_cost(stage, options).requests) if cap is None else cap
-    )
+    server, limit = find_server(name), max_tokens or prompter.max_tokens
+    request = ChatRequest(model, "", "", limit, None, temperature, exact_limit=bool(max_tokens))
+    expected = dialect_of(server, model).sent(request)
+    settings = {
+        "temperature": expected["temperature"],
+        "max_tokens": expected["max_tokens"],
+        "asked": Asked(temperature=temperature, max_tokens=max_tokens),
+    }
+    options = replace(options, model=model, server=server, samples=samples, settings=settings)
+    if cap is not None:
+        return replace(options, cap=cap)
+    return replace(options, cap=cap_for(estimate_cost(stage, options).requests), has_own_cap=False)
 
 
 def cap_for(requests: int) -> int:
@@ -102,7 +108,8 @@ def cap_for(requests: int) -> int:
     return requests + requests // 10 + 10
 
 
-def estimate_cost(stage: Stage, options: RunOptions) -> CostEstimate:
+def estimate_cost(stage: Stage, options: RunOptions, resuming: bool = False) -> CostEstimate:
+    """A new run copies earlier replies that failed, but one that is resumed asks again."""
     count = (items := items_for(stage, options)).count()
     if options.server is None:
         return CostEstimate(count, 0, 0, "The classifier runs here, so nothing leaves this server.")
@@ -113,8 +120,11 @@ def estimate_cost(stage: Stage, options: RunOptions) -> CostEstimate:
     prompts = [builder.request(item, 0).prompt for item in items[:MEASURED_ITEMS]] or [[]]
     tokens_each = fmean(_tokens([{"text": brief["system"]}, *prompt]) for prompt in prompts)
     paid = Reply.objects.filter(
-        run__in=_equivalent_runs(stage, options, builder), sample__lt=options.samples
+        run__in=_equivalent_runs(stage, options, builder),
+        sample__lt=options.samples,
+        replaced=False,
     )
+    paid = paid.filter(failure="") if resuming else paid
     reused = paid.filter(item__in=items).exclude(digest="").values("item", "sample").distinct()
     requests = count * options.samples - (reused_count := reused.count())
     where, tokens = destination(options.server.url), int(float(f"{requests * tokens_each:.2g}"))
@@ -144,10 +154,11 @@ def _tokens(parts: Sequence[JSON]) -> float:
 def _equivalent_runs(stage: Stage, options: RunOptions, builder: RequestBuilder) -> list[int]:
     """The earlier runs that sent the same requests, judged by the first reply of each."""
     runs = stage.runs.filter(model=options.model).values_list("pk", flat=True)
-    replies = Reply.objects.exclude(digest="").select_related("item").order_by("item", "sample")
+    replies = Reply.objects.filter(replaced=False).exclude(digest="").select_related("item")
+    replies = replies.order_by("item", "sample")
     firsts = filter(None, (replies.filter(run=run).first() for run in runs))
     return [
         reply.run_id
         for reply in firsts
-        if builder.request(reply.item, reply.sample).digest == reply.digest
+        if builder.digest(builder.request(reply.item, reply.sample)) == reply.digest
     ]

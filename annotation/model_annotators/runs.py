@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Q, QuerySet
 
-from annotation.model_annotators.requests import brief_for
+from annotation.model_annotators.requests import asked_in, brief_for
 from annotation.models import Item, Judgement, Round, Run, Stage
 from annotation.stages import lifecycle, sampling
 from annotation.stages.items import active_items
+from annotation.tasktypes.capabilities import Promptable
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from manyvoices.records import JSON
@@ -17,7 +18,7 @@ from manyvoices.text.strings import canonical, counted
 from projects import audit
 from projects.database import raw_sql
 from projects.database.transactions import CHUNK, write_transaction
-from projects.jobs.queue import enqueue
+from projects.jobs.queue import cancel, enqueue
 from projects.models import Annotator, Job, ModelServer
 
 CLASSIFIER = "classifier"
@@ -25,6 +26,7 @@ CLASSIFIER = "classifier"
 Classifier = Callable[[Run, ProgressReporter], bool]
 CLASSIFIERS: Registry[Classifier] = Registry(lambda method: method.classifiers, core={})
 Scope, State, Status = Run.Scope, Run.State, Judgement.Status
+_WORKING = Q(state=State.RUNNING) | Q(is_retrying=True)
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class RunOptions:
     settings: JSON = field(default_factory=dict)
     suggests: bool = False
     cap: int = 0
+    has_own_cap: bool = True
 
 
 def items_for(stage: Stage, options: RunOptions) -> QuerySet[Item]:
@@ -79,6 +82,7 @@ def create(stage: Stage, options: RunOptions) -> Run:
             item_count=count,
             suggests=options.suggests,
             cap=options.cap,
+            has_own_cap=options.has_own_cap,
             brief=brief_for(stage, stage.protocol) if options.server else {},
             actor=audit.actor(),
         )
@@ -103,27 +107,53 @@ def start(stage: Stage, options: RunOptions) -> Run:
 
 
 def stop(run: Run, note: str) -> None:
-    """Marks the run as stopped. Its job then saves the replies that are under way, and ends."""
+    """Marks the run as stopped. Its job waits a moment for the replies under way, and ends."""
+    same = Run.objects.filter(pk=run.pk)
     with write_transaction():
-        Run.objects.filter(pk=run.pk, state=State.RUNNING).update(state=State.STOPPED, note=note)
+        same.filter(state=State.RUNNING).update(state=State.STOPPED, note=note)
+        same.filter(is_retrying=True).update(is_retrying=False, note=note)
+        cancel(run.stage.study_id, "run", run=run.pk)
 
 
 def reopen(run: Run, cap: int | None = None) -> None:
+    """Has the run go on, and ask again for whatever has failed so far."""
     with write_transaction():
-        undone = Run.objects.filter(pk=run.pk).exclude(state=State.DONE)
-        undone.update(state=State.RUNNING, note="", cap=run.cap if cap is None else cap)
-    run.refresh_from_db()
+        run.refresh_from_db(from_queryset=Run.objects.select_for_update())
+        if run.state == State.DONE and not can_retry(run):
+            return
+        if cap is None:
+            run.cap = cap_on_resuming(run)
+        else:
+            run.cap, run.has_own_cap = cap, True
+        run.retry_through = (
+            run.failed_replies.aggregate(last=Max("pk"))["last"] or run.retry_through
+        )
+        run.note, run.is_retrying = "", run.state == State.DONE
+        run.state = State.DONE if run.is_retrying else State.RUNNING
+        changed = ["retry_through", "cap", "has_own_cap", "note", "is_retrying", "state"]
+        run.save(update_fields=changed)
+
+
+def cap_on_resuming(run: Run) -> int:
+    newly_failed = run.failed_replies.filter(pk__gt=run.retry_through)
+    return run.cap if run.has_own_cap else run.cap + newly_failed.count()
+
+
+def can_retry(run: Run) -> bool:
+    """Whether it has failed requests, and no later run has taken the place of its labels."""
+    superseded = run.round.judgements.filter(status=Status.SUPERSEDED)
+    return run.failed_replies.exists() and not superseded.exists()
 
 
 def resume(run: Run, cap: int | None = None) -> None:
     with write_transaction():
         reopen(run, cap)
-        if run.state == State.RUNNING:
+        if run.is_working:
             queue(run)
 
 
-def resumable_run(stage: Stage, options: RunOptions) -> Run | None:
-    """The latest run with these options under the current protocol, unless it is done."""
+def latest_run(stage: Stage, options: RunOptions) -> Run | None:
+    """The latest run with these options under the current protocol."""
     alike = stage.runs.filter(
         protocol=stage.protocol,
         model=options.model,
@@ -132,16 +162,18 @@ def resumable_run(stage: Stage, options: RunOptions) -> Run | None:
         scope=options.scope,
         round__per_item=options.samples,
         suggests=options.suggests,
-    )
-    # The classifier adds figures to a run's settings, so the run's may hold more.
-    same = (x for x in alike.order_by("-pk") if x.settings | options.settings == x.settings)
-    return run if (run := next(same, None)) and run.state != State.DONE else None
+    ).order_by("-pk")
+    if options.server is None:
+        # The classifier adds figures to a run's settings, so the run's may hold more.
+        return next((x for x in alike if x.settings | options.settings == x.settings), None)
+    prompter = Promptable.of(stage.task_type).prompter()
+    asked = asked_in(options.settings, prompter)
+    return next((x for x in alike if asked_in(x.settings, prompter) == asked), None)
 
 
 def is_running(run: Run) -> bool:
     """An archived or deleted study's runs stop too."""
-    live = Run.objects.filter(state=State.RUNNING, stage__study__state="active")
-    return live.filter(pk=run.pk).exists()
+    return Run.objects.filter(_WORKING, pk=run.pk, stage__study__state="active").exists()
 
 
 def set_suggesting(run: Run, suggests: bool) -> None:
@@ -173,7 +205,7 @@ def store_labels(run: Run, labels: Sequence[tuple[int, int, JSON]]) -> None:
 def finish(run: Run) -> None:
     _supersede(run, run.stage.runs.all())
     with write_transaction():
-        Run.objects.filter(pk=run.pk).update(state=State.DONE, note="")
+        Run.objects.filter(pk=run.pk).update(state=State.DONE, is_retrying=False, note="")
 
 
 def corpus_runs(stage: Stage) -> QuerySet[Run]:
@@ -215,7 +247,7 @@ def _supersede(run: Run, among: QuerySet[Run]) -> None:
     if run.scope != Scope.ALL:
         return
     same = among.filter(pk__lt=run.pk, model=run.model, server=run.server)
-    earlier = same.exclude(state=State.RUNNING).exclude(scope=Scope.CHOSEN)
+    earlier = same.exclude(_WORKING).exclude(scope=Scope.CHOSEN)
     earlier = earlier.filter(for_prevalence=False)
     earlier = earlier if run.suggests else earlier.filter(suggests=False)
     old = Judgement.objects.filter(round__in=earlier.values("round"), status=Status.COUNTED)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 
 from annotation.models.work import Item, Protocol, Round, Stage
@@ -45,6 +46,7 @@ class Run(models.Model):
     model = models.TextField()
     server = models.TextField(default="")
     address = models.TextField(default="")
+    # For a server's model, those that were last sent, and under `asked` those that a lead chose.
     settings = models.JSONField(default=dict, encoder=ReadableJSON)
 
     scope = models.CharField(max_length=16, choices=Scope)
@@ -63,6 +65,12 @@ class Run(models.Model):
     # Requests count before they are sent, and retries count too.
     cap = models.PositiveBigIntegerField(default=0)
     requests = models.PositiveBigIntegerField(default=0)
+    # A lead chose the cap. Otherwise it grows by the failed requests that are asked again.
+    has_own_cap = models.BooleanField(db_default=True, default=True)
+    # Failed replies up to this id are to be asked for again.
+    retry_through = models.PositiveBigIntegerField(db_default=0, default=0)
+    # A run that is done stays so while it asks again, so that its labels go on counting.
+    is_retrying = models.BooleanField(db_default=False, default=False)
     # What every request holds beside its item: the system message and the schema.
     brief = models.JSONField(default=dict, encoder=ReadableJSON)
     # The classifier as it was trained, so that a resumed run goes on with the same one.
@@ -78,6 +86,18 @@ class Run(models.Model):
     def scores(self) -> bool:
         """Whether it labels the sealed sample."""
         return self.scope in (self.Scope.ALL, self.Scope.SEALED)
+
+    @property
+    def is_working(self) -> bool:
+        return self.state == self.State.RUNNING or self.is_retrying
+
+    @property
+    def current_replies(self) -> "models.QuerySet[Reply]":
+        return self.replies.filter(replaced=False)
+
+    @property
+    def failed_replies(self) -> "models.QuerySet[Reply]":
+        return self.current_replies.exclude(failure="")
 
     def lacks(self, items: Iterable[int]) -> list[int]:
         """Returns those of the items that are not part of this run."""
@@ -95,18 +115,29 @@ class Reply(models.Model):
     digest = models.CharField(max_length=64)
     # The user's message, with pictures by their stored names.
     prompt = models.JSONField(encoder=ReadableJSON)
+    # The request's settings, as a `Sent`. Version 0.1.0 did not record them.
+    sent = models.JSONField(null=True, encoder=ReadableJSON)
     raw = models.TextField()
     # Why it gave no label.
     failure = models.TextField(default="")
     # It was copied from an earlier run, and cost nothing.
     reused = models.BooleanField(default=False)
+    # It gave no label, and its request was sent again.
+    replaced = models.BooleanField(db_default=False, default=False)
     tokens_in = models.PositiveIntegerField(default=0)
     tokens_out = models.PositiveIntegerField(default=0)
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["run", "item", "sample"], name="one_reply")]
-        indexes = [models.Index(fields=["item", "digest"], name="replies_by_request")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["run", "item", "sample"], condition=Q(replaced=False), name="one_reply"
+            )
+        ]
+        indexes = [
+            models.Index(fields=["item", "digest"], name="replies_by_request"),
+            models.Index(fields=["run", "item", "sample"], name="replies_of_run"),
+        ]
 
 
 class Vector(models.Model):

@@ -1,5 +1,7 @@
 """The page of a link's study on Prolific. Requests use the token of the lead who is looking."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.contrib import messages
@@ -27,8 +29,10 @@ from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
 from projects.models import Lead, Membership
 from projects.prolific import credentials, responses, service
+from projects.prolific.client import ProlificClient
 from projects.views.access import Role, membership, origin
 from projects.views.forms import clean_form, show_errors
+from projects.views.outside_waits import outside_wait
 
 Kind, State = Payment.Kind, Payment.State
 _ACCEPTED: dict[str, str] = {
@@ -52,13 +56,13 @@ def prolific(request: HttpRequest, key: str, stage_key: str, link_id: int) -> Ht
     if "create" in request.POST:
         context["form"] = form = DraftForm(stage, request.POST)
         if form.is_valid():
-            with show_errors(request, form), credentials.client_for(member.lead) as client:
+            with show_errors(request, form), _client(member.lead) as client:
                 listing.create(link, client, origin(request), **form.cleaned_data)
                 return redirect(here)
     elif "update_codes" in request.POST:
         context["codes_form"] = codes_form = CodesForm(stage, request.POST)
         if codes_form.is_valid():
-            with show_errors(request), credentials.client_for(member.lead) as client:
+            with show_errors(request), _client(member.lead) as client:
                 listing.update_codes(link, client, **codes_form.cleaned_data)
                 messages.success(request, "The draft's codes are updated.")
                 return redirect(here)
@@ -68,6 +72,12 @@ def prolific(request: HttpRequest, key: str, stage_key: str, link_id: int) -> Ht
                 return redirect(f"{here}?confirm={proposed.pk}")
         return redirect(here)
     return _page(request, member, link, **context)
+
+
+@contextmanager
+def _client(lead: Lead) -> Iterator[ProlificClient]:
+    with outside_wait(), credentials.client_for(lead) as client:
+        yield client
 
 
 def _handle_post(
@@ -82,7 +92,7 @@ def _handle_post(
     if "disconnect" in sent:
         listing.disconnect(link)
         return None
-    with credentials.client_for(lead) as client:
+    with _client(lead) as client:
         match sent.get("do"):
             case "publish":
                 return proposals.propose_publication(link, client)
@@ -147,7 +157,7 @@ def _page(request: HttpRequest, member: Membership, link: Link, **context: Any) 
     if not context["connected"]:
         context.setdefault("form", DraftForm(stage))
     elif context["ready"]:
-        with show_errors(request), credentials.client_for(member.lead) as client:
+        with show_errors(request), _client(member.lead) as client:
             study = listing.study_of(link, client)
             context |= _study_context(link, study)
             if study.status == "unpublished":

@@ -1,5 +1,6 @@
 """The pages of a stage's model runs: starting one, following it, and reading its replies."""
 
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -10,7 +11,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHt
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import content_disposition_header
 
-from annotation.model_annotators import run_outputs, run_setup, runs
+from annotation.model_annotators import run_outputs, run_setup, runs, sent_settings
 from annotation.model_annotators.run_progress import progress_of_run
 from annotation.models import Run, Stage
 from annotation.stages import sampling
@@ -19,6 +20,8 @@ from annotation.views.page_context import page_of, study_page, task_stage_or_404
 from manyvoices.errors import InputError
 from manyvoices.text.strings import digest
 from projects.jobs.queue import ACTIVE
+from projects.model_servers.completions import split_thinking
+from projects.model_servers.dialects import ROOM_TO_THINK
 from projects.studies import active_study_lock
 from projects.views.access import membership
 from projects.views.forms import bind_form, clean_form, csv_download, posted_ids, show_errors
@@ -62,6 +65,8 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
             options = run_setup.run_options(stage, **values)
             if not (estimate := run_setup.estimate_cost(stage, options)).items:
                 raise InputError("There are no such items to label.")
+            if options.cap == run_setup.cap_for(estimate.requests):  # The form suggested it.
+                options = replace(options, has_own_cap=False)
             # The first click changes this digest, so a second click cannot start the run again.
             seen = digest([estimate.destination, stage.protocol.pk, stage.runs.count()])
             if request.POST.get("start") == seen:
@@ -70,12 +75,14 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
                 changed = "A run has been started, or the task or server has changed, meanwhile."
                 messages.warning(request, f"{changed} Look again before you start this one.")
             context = {"stage": stage, "form": form, "options": options, "estimate": estimate}
+            if options.server and options.model not in options.server.dialects:
+                context["may_get_room"] = not values["max_tokens"] and ROOM_TO_THINK
             return study_page(request, member, "runs/confirm.html", seen=seen, **context)
     page = page_of(request, _runs(stage).order_by("-pk"))
+    steps = _job_steps(stage)
     listing = {
         "page": page,
-        "rows": [progress_of_run(run) for run in page],
-        "queued": _queued(stage),
+        "rows": [(progress_of_run(run), steps.get(run.pk)) for run in page],
         **(_prevalence_choices(stage) if stage.takes_suggestions else {}),
         "offered": run_setup.model_choices(stage),
         "has_servers": run_setup.model_choices(stage).keys() - {runs.CLASSIFIER},
@@ -101,20 +108,22 @@ def detail(request: HttpRequest, key: str, stage_key: str, run_id: int) -> HttpR
         headers = {"Content-Disposition": content_disposition_header(True, f"{name}.jsonl") or ""}
         content_type = "application/jsonl; charset=utf-8"
         return StreamingHttpResponse(run_outputs.reply_lines(run), content_type, headers=headers)
-    replies = run.replies.select_related("item").order_by("item", "sample")
+    replies = run.failed_replies if "failed" in request.GET else run.replies
+    page = page_of(request, replies.select_related("item").order_by("item", "sample", "pk"))
     progress, task_type = progress_of_run(run), stage.task_type_under(run.protocol)
     context = {
         "stage": stage,
         "run": run,
         "progress": progress,
-        "queued": _queued(stage),
-        "cap": max(run.cap, run.requests + run_setup.cap_for(progress.total - progress.done)),
+        "step": _job_steps(stage).get(run.pk),
+        "cap": max(run.cap, run.requests + run_setup.cap_for(progress.total - progress.labels)),
+        "can_retry": runs.can_retry(run),
+        "signature": run.server and sent_settings.signature_of(run),
         "settings": _settings(run),
         "questions": task_type.scored_questions() if isinstance(task_type, TakesOutputs) else [],
         "is_system": stage.systems.filter(name=run.annotator.pseudonym).exists(),
-        "page": page_of(
-            request, replies.exclude(failure="") if "failed" in request.GET else replies
-        ),
+        "page": page,
+        "replies": [(reply, *split_thinking(reply.raw)) for reply in page],
     }
     return study_page(request, member, "runs/run.html", **context)
 
@@ -166,20 +175,18 @@ def _runs(stage: Stage) -> QuerySet[Run]:
     return stage.runs.select_related("annotator", "round", "protocol").defer("items", "trained")
 
 
-def _queued(stage: Stage) -> set[int]:
-    """The primary keys of the runs that have a queued or running job."""
+def _job_steps(stage: Stage) -> dict[int, str]:
+    """The step of each queued or running job, by the primary key of its run."""
     jobs = stage.study.jobs.filter(kind="run", state__in=ACTIVE)
-    return {arguments["run"] for arguments in jobs.values_list("arguments", flat=True)}
+    return {job.arguments["run"]: job.step or "Waiting to start" for job in jobs}
 
 
 def _settings(run: Run) -> list[tuple[str, Any]]:
     """The run's settings to show, less nested ones. A classifier's include its training figures."""
-    labels = {"max_tokens": "Longest reply, in tokens"}
+    if run.server:
+        return list(sent_settings.settings_in_words(run).items())
     return [
-        (
-            labels.get(name, name.replace("_", " ")),
-            f"{value:,.6g}" if type(value) is float else value,
-        )
+        (name.replace("_", " "), f"{value:,.6g}" if type(value) is float else value)
         for name, value in sorted(run.settings.items())
         if not isinstance(value, dict | list)
     ]

@@ -42,3 +42,10 @@ def enqueue(study: Study, kind: str, title: str, **arguments: Any) -> Job:
             defaults={"kind": kind, "title": title, "arguments": arguments},
         )
     return queued
+
+
+def cancel(study_id: int, kind: str, **arguments: Any) -> None:
+    """Ends the job if it is waiting in the queue. A running job must end by itself."""
+    same = Job.objects.filter(study=study_id, fingerprint=digest([kind, arguments]))
+    with write_transaction():
+        same.filter(state=Job.State.QUEUED).update(state=Job.State.DONE, step="")

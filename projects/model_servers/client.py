@@ -1,41 +1,43 @@
-"""OpenAI-compatible chat completions. Nothing that it returns holds the key."""
+"""OpenAI-compatible chat completions. Nothing that it returns holds the key.
 
-import json
+Requests run on one event loop in the background, because only there can they be cancelled, and
+held to a deadline whatever the server does.
+"""
+
+import asyncio
 import random
 import re
+import socket
+import ssl
+import threading
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Coroutine, Mapping
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
 from email.utils import mktime_tz, parsedate_tz
-from typing import Any, Self
+from functools import cache
+from typing import Any, Self, TypeVar
 
 import httpx
 
 from manyvoices.errors import InputError
 from manyvoices.text.strings import duration, made_storable
+from projects.model_servers import completions
+from projects.model_servers.addresses import Address
+from projects.model_servers.completions import Completion, ServerError
 from projects.network_addresses import is_public
 
-# A server with no GPU may queue a request for minutes.
-TIMEOUT_SECONDS = 300.0
+T = TypeVar("T")
+
+# A server with no GPU may queue a request for minutes, and a model may think for as long.
+TIMEOUT_SECONDS = 600.0
+LISTING_SECONDS = 15.0
 MAX_BYTES = 2**21
 ATTEMPTS = 4
 FIRST_WAIT = 1.0
 LONGEST_WAIT = 120
 # A shorter key is a placeholder. It is not redacted, as it could be a word of an answer.
 SHORTEST_SECRET = 8
-LENGTH_FIELDS = ("max_tokens", "max_completion_tokens")
-RESPONSE_FORMATS = ("json_schema", "json_object", "text")
-
-
-@dataclass(frozen=True)
-class Completion:
-    text: str
-    # Why the text cannot be used as an answer, in the form "Cause: details".
-    failure: str = ""
-    tokens_in: int = 0
-    tokens_out: int = 0
-    # False if the server turned the request down, so that it never reached the model.
-    final: bool = True
 
 
 class ServerMisconfigured(InputError):
@@ -57,17 +59,25 @@ class ServerUnavailable(InputError):
         return backing_off if self.asked is None else self.asked
 
 
+@dataclass(frozen=True)
+class _Response:
+    status: int
+    headers: Mapping[str, str]
+    body: Any
+    is_too_large: bool
+
+
 class ChatClient:
-    """Threads may share it. Each call is one request, so that the caller can count retries."""
+    """Each call is one request, so that the caller can count retries. Closing cancels open ones."""
 
     def __init__(self, address: str, key: str = "") -> None:
-        self._key = key
-        authorization = {"Authorization": f"Bearer {key}"} if key else {}
-        self._http = httpx.Client(
-            base_url=f"{address}/v1/",
+        self._address, self._key = Address.of(address), key
+        self._key_headers = self._address.key_headers(key) if key else {}
+        self._open: list[Future[Any]] = []
+        self._http = httpx.AsyncClient(
             # The limit on a reply's size would not hold for a compressed one.
-            headers={"Accept-Encoding": "identity"} | authorization,
-            timeout=httpx.Timeout(TIMEOUT_SECONDS, connect=10),
+            headers={"Accept-Encoding": "identity"},
+            timeout=httpx.Timeout(None, connect=10),
             follow_redirects=False,
             trust_env=is_public(address),
         )
@@ -76,98 +86,141 @@ class ChatClient:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._http.close()
+        for request in self._open:
+            request.cancel()
+        self._submit(self._http.aclose()).result()
 
     def models(self) -> list[str]:
-        status, content = self._send("GET", "models", timeout=min(TIMEOUT_SECONDS, 15))
-        match _parsed(content):
-            case {"data": [_, *_] as listed} if status == 200:
+        if self._address.deployment:
+            return [self._address.deployment]
+        return self._submit(self._models()).result()
+
+    def start(self, body: Mapping[str, Any], seconds: float | None = None) -> Future[Completion]:
+        """Done within `seconds`, perhaps with ServerUnavailable or ServerMisconfigured."""
+        return self._submit(self._complete(body, TIMEOUT_SECONDS if seconds is None else seconds))
+
+    def _submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
+        future = asyncio.run_coroutine_threadsafe(work, _event_loop())
+        self._open = [*(each for each in self._open if not each.done()), future]
+        return future
+
+    async def _models(self) -> list[str]:
+        url = self._address.models_url
+        response = await self._send("GET", url, LISTING_SECONDS, self._key_headers)
+        if response.status in (400, 401) and self._key and not self._address.query:
+            # Anthropic lists its models only through its own API.
+            headers = {"x-api-key": self._key, "anthropic-version": "2023-06-01"}
+            second = await self._send("GET", f"{url}?limit=1000", LISTING_SECONDS, headers)
+            response = second if second.status == 200 else response
+        self._check(response)
+        match response.body:
+            case {"data": list(listed)} if response.status == 200:
                 ids = (x.get("id") for x in listed if isinstance(x, dict))
-                return [self._redacted(x) for x in ids if isinstance(x, str)]
+                prefix = "models/" if self._address.is_gemini else ""
+                return [self._redacted(x).removeprefix(prefix) for x in ids if isinstance(x, str)]
         return []
 
-    def complete(self, body: Mapping[str, Any]) -> Completion:
-        """Raises ServerUnavailable or ServerMisconfigured."""
-        status, content = self._send("POST", "chat/completions", json=body)
-        if len(content) > MAX_BYTES:
+    async def _complete(self, body: Mapping[str, Any], seconds: float) -> Completion:
+        url = self._address.chat_url(body.get("model", ""))
+        response = await self._send("POST", url, seconds, self._key_headers, body)
+        self._check(response)
+        if response.is_too_large:
             return Completion("", f"Too large: the reply is over {MAX_BYTES // 2**20} MB.")
-        match reply := _parsed(content):
-            case {"choices": [{"message": dict(message)} as choice, *_]} if status == 200:
-                usage = reply["usage"] if isinstance(reply.get("usage"), dict) else {}
-                tokens = [usage.get("prompt_tokens"), usage.get("completion_tokens")]
-                sent, got = (x if type(x) is int and 0 <= x < 2**31 else 0 for x in tokens)
-                text = message.get("content") or message.get("refusal")
-                text = text if isinstance(text, str) else ""
-                failure = _failure(text, message, choice.get("finish_reason"))
-                return Completion(self._redacted(text), failure, sent, got)
-        cause = self._error_text(status, content) if status != 200 else "sent no chat completion."
+        if response.status == 200 and (completion := completions.read_completion(response.body)):
+            return replace(completion, raw=self._redacted(completion.raw))
+        # These two are what became of the request, although they come as errors.
+        error = completions.read_error(response.body)
+        if error.code == "content_filter":
+            return Completion("", completions.REFUSED)
+        if error.message.startswith("Could not finish the message because max_tokens"):
+            return Completion("", completions.CUT_OFF_THINKING, thought=True)
+        is_error = response.status != 200 or error.message
+        cause = self._answered(response.status, error) if is_error else "sent no chat completion."
         return Completion("", f"Rejected: the server {cause}", final=False)
 
-    def _send(self, method: str, path: str, **options: Any) -> tuple[int, bytes]:
-        content, deadline = bytearray(), time.monotonic() + options.get("timeout", TIMEOUT_SECONDS)
+    async def _send(
+        self, method: str, url: str, seconds: float, headers: dict[str, str], body: object = None
+    ) -> _Response:
+        content = bytearray()
         try:
-            with self._http.stream(method, path, **options) as reply:
-                for part in reply.iter_raw():
+            async with (
+                asyncio.timeout(seconds),
+                self._http.stream(method, url, headers=headers, json=body) as reply,
+            ):
+                async for part in reply.aiter_raw():
                     content += part
                     if len(content) > MAX_BYTES:
-                        break
-                    if time.monotonic() > deadline:
-                        raise httpx.ReadTimeout("")
-        except (httpx.ConnectError, httpx.ConnectTimeout):
-            raise ServerUnavailable("The server could not be reached.") from None
-        except httpx.TimeoutException:
+                        return _Response(reply.status_code, reply.headers, None, True)
+        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+            raise ServerUnavailable(f"The server could not be reached{_why(error)}.") from None
+        except TimeoutError:
             raise ServerUnavailable("The server did not answer in time.") from None
-        except httpx.HTTPError:
+        except (httpx.HTTPError, OSError):
             raise ServerUnavailable("The connection to the server broke.") from None
-        self._check(reply.status_code, reply.headers, bytes(content))
-        return reply.status_code, bytes(content)
+        return _Response(
+            reply.status_code, reply.headers, completions.parsed(bytes(content)), False
+        )
 
-    def _check(self, status: int, headers: Mapping[str, str], content: bytes) -> None:
-        if status == 401:  # Its text may quote a part of the key.
+    def _check(self, response: _Response) -> None:
+        """Raises unless the response is about this one request."""
+        if (status := response.status) == 200:
+            return
+        error = completions.read_error(response.body)
+        # The text of these may quote a part of the key. Gemini answers 400 to a wrong one.
+        if status == 401 or (status == 400 and "api key" in error.message.lower()):
             cause = "does not accept its key" if self._key else "needs a key"
             raise ServerMisconfigured(
-                f"The server {cause} (401). The operator can enter one under Account."
+                f"The server {cause} ({status}). The operator can enter one under Account."
             )
         if 300 <= status < 400:
             raise ServerMisconfigured(
                 f"The server redirects ({status}). It needs its final address."
             )
-        if status in (402, 403, 404, 405):
-            raise ServerMisconfigured(f"The server {self._error_text(status, content)}")
+        cause = f"The server {self._answered(status, error)}"
+        if status in (404, 405) and not error.message:
+            raise ServerMisconfigured(f"{cause} It has no OpenAI-compatible API at this address.")
+        if status in (402, 403, 404, 405) or error.code == "insufficient_quota":
+            raise ServerMisconfigured(cause)
+        # Ollama and llama.cpp answer 500 to a request that they cannot turn into a prompt.
+        if status == 500 and re.search("schema|grammar|system role", error.message, re.IGNORECASE):
+            return
         if status in (408, 409, 429) or status >= 500:
-            cause, asked = f"The server {self._error_text(status, content)}", _retry_after(headers)
+            asked = _retry_after(response.headers)
+            asked = error.retry_seconds if asked is None else asked
             if asked and asked > LONGEST_WAIT:
                 raise ServerMisconfigured(f"{cause} It asks for a wait of {duration(asked)}.")
             raise ServerUnavailable(cause, asked)
 
-    def _error_text(self, status: int, content: bytes) -> str:
-        match _parsed(content):
-            case {"error": {"message": str(said)}} | {"error": str(said)} | {"message": str(said)}:
-                said = said.replace(self._key, "[key]") if self._key else said
-                said = "".join(x if x.isprintable() else " " for x in said[:300]).strip(". ")
-                return f"answered {status}: {said}."
-        return f"answered {status}."
+    def _answered(self, status: int, error: ServerError) -> str:
+        said = self._redacted(error.message)[:500]
+        said = "".join(x if x.isprintable() else " " for x in said).strip(". ")
+        return f"answered {status}: {said}." if said else f"answered {status}."
 
     def _redacted(self, text: str) -> str:
         secret = len(self._key) >= SHORTEST_SECRET
         return made_storable(text.replace(self._key, "[key]") if secret else text)
 
 
-def _parsed(content: bytes) -> Any:
-    try:
-        return json.loads(content.decode(errors="replace"))
-    except (ValueError, RecursionError):
-        return None
+@cache
+def _event_loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="model servers", daemon=True).start()
+    return loop
 
 
-def _failure(text: str, message: Mapping[str, Any], ending: object) -> str:
-    if message.get("refusal") or ending == "content_filter":
-        return "Refused: the model or its filter would not answer."
-    if ending == "length":
-        return "Cut off: the reply reached the length limit."
-    if made_storable(text) != text:
-        return "Invalid: the reply holds a NUL or half of a Unicode surrogate pair."
-    return "" if text.strip() else "Empty: the reply has no text."
+def _why(error: BaseException | None) -> str:
+    """Finds the cause of a failed connection among the errors that led to it."""
+    causes = {
+        socket.gaierror: ": its name is unknown",
+        ssl.SSLCertVerificationError: ": its certificate is not trusted",
+        ssl.SSLError: ": it does not speak https",
+        ConnectionRefusedError: ": nothing is listening at its address",
+    }
+    while error:
+        if cause := next((x for kind, x in causes.items() if isinstance(error, kind)), ""):
+            return cause
+        error = error.__cause__ or error.__context__
+    return ""
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

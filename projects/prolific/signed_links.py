@@ -20,6 +20,8 @@ LEEWAY = 30
 KEYS_LAST = 86_400
 # Seconds between two requests for keys, however many unknown ones are asked for.
 PAUSE = 10
+# Others wait for a request until it is this old, so that a silent Prolific holds only one thread.
+PATIENCE = 1.5
 
 _AGAIN = "Open the study again from Prolific."
 UNSIGNED = f"This link does not bear Prolific's signature. {_AGAIN}"
@@ -31,6 +33,8 @@ class _Keys:
     fetched: float = -math.inf
     tried: float = -math.inf
     lock: threading.Lock = field(default_factory=threading.Lock)
+    # It is set when the request that is under way ends.
+    fetching: threading.Event | None = None
 
 
 _cache: defaultdict[str, _Keys] = defaultdict(_Keys)
@@ -91,16 +95,29 @@ def _key(kid: str) -> jwt.PyJWK:
 
     # Whoever has a known key does not wait for somebody else's request.
     if not (fresh() and kid in keys.by_id):
-        with keys.lock:
-            if time.monotonic() - keys.tried >= PAUSE:
-                if published := _published(api):
-                    keys.by_id, keys.fetched = published, time.monotonic()
-                keys.tried = time.monotonic()
+        _refresh(keys, api)
     if not fresh():
         raise InputError(f"The link cannot be checked just now. Wait a minute. {_AGAIN}")
     if key := keys.by_id.get(kid):
         return key
     raise InputError(UNSIGNED)
+
+
+def _refresh(keys: _Keys, api: str) -> None:
+    with keys.lock:
+        if not (under_way := keys.fetching):
+            if time.monotonic() - keys.tried < PAUSE:
+                return
+            keys.fetching, keys.tried = (ended := threading.Event()), time.monotonic()
+    if under_way:
+        under_way.wait(max(keys.tried + PATIENCE - time.monotonic(), 0))
+        return
+    try:
+        if published := _published(api):
+            keys.by_id, keys.fetched = published, time.monotonic()
+    finally:
+        keys.tried, keys.fetching = time.monotonic(), None
+        ended.set()
 
 
 def _published(api: str) -> dict[str | None, jwt.PyJWK]:

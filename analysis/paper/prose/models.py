@@ -23,12 +23,18 @@ def _name(run: JSON, stage: ExportedStage) -> str:
         return "a logistic regression classifier" + (
             f" on {similarity_source(features)}" if features else ""
         )
-    how = f"temperature {settings.get('temperature', 0):g}, {counted(samples, 'sample')} an item"
-    return f"the model {quote(run['model'])} ({how})"
+    temperature = settings.get("temperature", 0)
+    how = "its default temperature" if temperature is None else f"temperature {temperature:g}"
+    return f"the model {quote(run['model'])} ({how}, {counted(samples, 'sample')} an item)"
+
+
+def _reached_model(run: JSON) -> bool:
+    """Until a server has taken a request, a run's settings say only what it would be sent."""
+    return "asked" not in run["settings"] or "response_format" in run["settings"]
 
 
 def _runs(stage: ExportedStage) -> str:
-    runs, labels = stage.about["runs"], stage.facts["model_labels"]
+    runs, labels = list(filter(_reached_model, stage.about["runs"])), stage.facts["model_labels"]
     if not labels:
         return ""
     names = series(dict.fromkeys(_name(run, stage) for run in runs))

@@ -5,6 +5,7 @@ from typing import Any
 from annotation.model_annotators import run_setup, runs
 from annotation.model_annotators.run_job import execute_run
 from annotation.model_annotators.run_progress import progress_of_run
+from annotation.model_annotators.sent_settings import signature_of
 from annotation.models import Run, Stage
 from annotation.stages.lifecycle import find_stage
 from manyvoices.errors import InputError, listed, quoted, suggestion
@@ -30,6 +31,7 @@ class Command(DatabaseCommand):
         add("--max-tokens", type=whole_number(1, run_setup.MAX_TOKENS), metavar="N")
         add("--cap", type=whole_number(0, run_setup.MAX_REQUESTS), metavar="N", help="of requests")
         add("--suggest", action="store_true", help="show its labels to coders")
+        add("--retry-failed", action="store_true", help="ask a finished run's failures again")
         add("--estimate", action="store_true", help="print the estimate, and send nothing")
         add("--json", action="store_true")
 
@@ -38,11 +40,9 @@ class Command(DatabaseCommand):
         given = {name: options[name] for name in ("samples", "temperature", "max_tokens", "cap")}
         choice, given["suggests"] = _choice(stage, options), options["suggest"]
         run_options = run_setup.run_options(stage, choice, options["scope"], **given)
-        estimate, run = (
-            run_setup.estimate_cost(stage, run_options),
-            runs.resumable_run(stage, run_options),
-        )
-        cap = run.cap if run and options["cap"] is None else run_options.cap
+        run = _run_to_resume(runs.latest_run(stage, run_options), options["retry_failed"])
+        estimate = run_setup.estimate_cost(stage, run_options, resuming=run is not None)
+        cap = runs.cap_on_resuming(run) if run and options["cap"] is None else run_options.cap
         facts = {x: getattr(estimate, x) for x in ("destination", "items", "requests", "tokens")}
         say = (self.stderr if options["json"] else self.stdout).write
         sending = (
@@ -58,7 +58,7 @@ class Command(DatabaseCommand):
         with active_study_lock(stage.study.key):
             if run:
                 say(f"Resuming {run.annotator.pseudonym}.", str)
-                runs.reopen(run, cap)
+                runs.reopen(run, options["cap"])
             else:
                 run = runs.create(stage, run_options)
         self.stdout.flush()
@@ -71,14 +71,20 @@ class Command(DatabaseCommand):
         finally:
             run.refresh_from_db()
             self._print(run, as_json)
-        if run.state != Run.State.DONE:
+        if run.state != Run.State.DONE or run.note:
             higher = " with a higher --cap" if run.server and run.requests >= run.cap else ""
             raise InputError(f"the run stopped. {run.note} To resume it, repeat this{higher}.")
+        if not run.round.judgements.exists():
+            raise InputError("nothing was labelled.")
+        if run.failed_replies.exists():
+            self.stderr.write("To ask the failed ones again, add --retry-failed.", str)
 
     def _print(self, run: Run, as_json: bool) -> None:
         progress, name = progress_of_run(run), run.annotator.pseudonym
         if as_json:
-            about = {"run": name, "state": run.state, "items": run.item_count}
+            about = {"run": name, "state": progress.status, "items": run.item_count}
+            if run.server:
+                about |= {"settings": run.settings, "signature": signature_of(run)}
             figures = ("labels", "failures", "reused", "tokens_in", "tokens_out")
             self.write_json(
                 about | {"requests": run.requests} | {x: getattr(progress, x) for x in figures}
@@ -90,6 +96,14 @@ class Command(DatabaseCommand):
         self.stdout.write(f"{name}: {', '.join(facts)}.")
         for cause, count in progress.failures.items():
             self.stdout.write(f"  {cause}: {count:,}")
+
+
+def _run_to_resume(latest: Run | None, retry_failed: bool) -> Run | None:
+    if latest and (latest.is_working or latest.state != Run.State.DONE):
+        return latest
+    if retry_failed and not (latest and runs.can_retry(latest)):
+        raise InputError("there is no run with these options whose failures can be asked again.")
+    return latest if retry_failed else None
 
 
 def _stage(study: Study, key: str | None) -> Stage:

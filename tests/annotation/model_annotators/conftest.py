@@ -10,6 +10,7 @@ from tests.support.chat import chat_server
 def chat(monkeypatch):
     """A model server that answers a `collect` question. Retries do not wait."""
     monkeypatch.setattr("projects.model_servers.client.FIRST_WAIT", 0)
+    monkeypatch.setattr("annotation.model_annotators.server_run.HEAD_START_SECONDS", 0)
     with chat_server(lambda body: {"answers": ["tea"]}, key="sk-a-long-secret") as server:
         yield server
 

@@ -12,7 +12,7 @@ from annotation.model_annotators.run_setup import choice_of, destination, model_
 from annotation.models import Judgement, Run, Stage, System
 from annotation.stages.progress import progress_of
 from manyvoices.errors import InputError
-from tests.support.chat import user_text
+from tests.support.chat import Fault, user_text
 from tests.support.installation import eventually
 from tests.support.pages import do_jobs
 from tests.support.studies import Person, reference
@@ -52,6 +52,21 @@ def test_the_command_estimates_first_and_resumes_its_own_order(make_stage, run, 
     chat.connect("second")
     with pytest.raises(InputError, match="--server"):
         run(*ANNOTATE)
+
+
+def test_the_command_fails_with_no_label_and_asks_failures_again(make_stage, run, chat):
+    make_stage(2)
+    chat.connect(concurrency=1)
+    chat.faults = [Fault(400), Fault(content="no"), None, Fault(content="no")]
+    with pytest.raises(InputError, match=r"Nothing was labelled\. Not JSON"):
+        run(*ANNOTATE)
+    second = run(*ANNOTATE, "--json")
+    assert (second.json["state"], second.json["labels"]) == ("incomplete", 1)
+    assert "--retry-failed" in second.err
+    third = run(*ANNOTATE, "--retry-failed", "--json").json
+    assert (third["run"], third["state"], third["requests"]) == ("tiny (run 1)", "done", 5)
+    with pytest.raises(InputError, match="no run with these options"):
+        run(*ANNOTATE, "--retry-failed")
 
 
 def test_after_a_kill_only_the_request_under_way_is_sent_again(live, make_stage, run, chat):
@@ -179,3 +194,11 @@ def test_a_lead_starts_a_run_in_two_steps_and_follows_it(make_stage, lead, clien
         ("t1", "", "model"),
         ("t2", "Not JSON", "model"),
     ]
+
+    assert all(x in failed for x in (">Incomplete<", "Ask the failed ones again"))
+    chat.reply = lambda body: good
+    client.post(address(run), {"resume": "", "cap": 3})
+    do_jobs()
+    finished = client.get(address(run)).text
+    assert (">Done<" in finished, "failed ones" in finished) == (True, False)
+    assert (Judgement.objects.count(), len(chat.requests)) == (2, 3)

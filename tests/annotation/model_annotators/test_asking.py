@@ -1,5 +1,5 @@
+import json
 import threading
-from contextlib import suppress
 
 import pytest
 
@@ -9,6 +9,8 @@ from annotation.model_annotators.run_progress import progress_of_run
 from annotation.models import Judgement, Reply, Run
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
+from manyvoices.text.strings import digest
+from projects.model_servers.completions import CUT_OFF
 from projects.models import ModelServer
 from tests.support.chat import Fault, user_text
 
@@ -87,8 +89,57 @@ def test_what_got_no_reply_is_asked_again_on_resuming(make_stage, chat, ask):
 def test_a_request_that_was_turned_down_is_a_failure_that_a_new_run_repeats(make_stage, chat, ask):
     chat.faults = [Fault(400, body={"error": "The context is too short"})]
     run = ask(stage := make_stage(2))
-    assert (run.state, progress_of_run(run).failures) == ("done", {"Rejected": 1})
+    progress = progress_of_run(run)
+    assert (progress.status, progress.failures) == ("incomplete", {"Rejected": 1})
     assert (ask(stage).requests, len(chat.requests)) == (1, 3)
+
+
+def test_resuming_asks_again_for_what_failed_and_keeps_the_failures(make_stage, chat, ask):
+    chat.faults = [Fault(400), Fault(content="no")] * 10
+    with pytest.raises(InputError, match="20 replies in a row"):
+        ask(make_stage(25))
+    progress = progress_of_run(resumed())
+    assert (progress.status, progress.labels, len(chat.requests)) == ("done", 25, 45)
+    assert Reply.objects.filter(replaced=True).exclude(failure="").count() == 20
+
+
+def test_requests_that_fail_again_do_not_keep_a_run_from_its_end(
+    make_stage, chat, ask, monkeypatch
+):
+    monkeypatch.setattr(server_run, "MAX_FAILURES", 2)
+    chat.reply = lambda body: TEA if user_text(body)[-2] in "246" else "no"
+    ask(make_stage(6))
+    progress = progress_of_run(resumed())
+    assert (progress.status, progress.failed, len(chat.requests)) == ("incomplete", 3, 9)
+
+
+def test_a_finished_run_goes_on_counting_while_it_asks_again(make_stage, chat, ask):
+    chat.faults = [Fault(content="no")]
+    run = ask(make_stage(2), cap=2)
+    runs.reopen(run)
+    assert (run.state, progress_of_run(run).status) == ("done", "running")
+    execute_run(run, ProgressReporter())
+    run.refresh_from_db()
+    assert (run.state, run.is_working, len(chat.requests)) == ("done", False, 2)
+    assert "cap of 2 requests" in run.note
+
+
+def test_replies_of_the_released_version_are_reused_unless_thinking_spoilt_them(
+    make_stage, chat, ask
+):
+    run = ask(stage := make_stage(3, max_length=200))
+    first, second, third = run.replies.order_by("item")
+    schema = {"name": "answer", "schema": json.loads(run.brief["schema"])}
+    body = {"model": "tiny", "temperature": 0.0, "max_tokens": 200}
+    body["response_format"] = {"type": "json_schema", "json_schema": schema}
+    shared = digest([chat.url, body, run.brief["system"]])
+    assert first.digest == digest([shared, first.prompt, 0])
+
+    run.replies.update(sent=None)
+    run.replies.filter(pk=second.pk).update(raw="", failure=CUT_OFF)
+    run.replies.filter(pk=third.pk).update(raw="<think></think>{}", failure="Not JSON")
+    again = progress_of_run(ask(stage))
+    assert (again.reused, again.labels) == (1, 3)
 
 
 @pytest.mark.parametrize(
@@ -115,29 +166,21 @@ def test_so_many_requests_are_open_at_once_and_no_more(make_stage, chat, ask):
     assert chat.most_at_once == 3
 
 
-class GaveWay(BaseException):
-    pass
-
-
-@pytest.mark.parametrize("how", ["stop", "give way", "stop and resume"])
-def test_replies_under_way_are_kept_when_the_work_is_cut_short(make_stage, chat, ask, how):
+@pytest.mark.parametrize("how", ["stop", "stop and resume"])
+def test_replies_that_come_just_after_a_stop_are_kept(make_stage, chat, ask, monkeypatch, how):
+    monkeypatch.setattr(server_run, "GRACE_SECONDS", 60)
     cut = threading.Event()
     chat.reply = lambda body: (user_text(body) == "Question 1?" or cut.wait(60)) and TEA
 
     class Cutting(ProgressReporter):
-        def give_way(self):
-            if not cut.is_set():
-                cut.set()
-                if how == "give way":
-                    raise GaveWay
-                runs.stop(Run.objects.get(), "Enough.")
-
         def progress(self, step, done, total):
+            if done == 1 and not cut.is_set():
+                runs.stop(Run.objects.get(), "Enough.")
+                cut.set()
             if how == "stop and resume" and done == 3:
                 runs.reopen(Run.objects.get())
 
-    with suppress(GaveWay):
-        ask(make_stage(6), concurrency=3, feedback=Cutting())
+    ask(make_stage(6), concurrency=3, feedback=Cutting())
     kept = 6 if how == "stop and resume" else 3
     assert (len(chat.requests), Judgement.objects.count()) == (kept, kept)
     assert (resumed().state, len(chat.requests), Judgement.objects.count()) == ("done", 6, 6)
@@ -149,7 +192,7 @@ def test_a_stop_ends_a_long_wait_for_a_retry(make_stage, chat, ask, monkeypatch)
 
     class Stopping(ProgressReporter):
         def progress(self, step, done, total):
-            if not chat.faults:
+            if "to try again in 2 minutes. The server answered 429" in step:
                 runs.stop(Run.objects.get(), "Enough.")
 
     assert ask(make_stage(), feedback=Stopping()).requests == 1

@@ -11,12 +11,13 @@ from projects.model_servers.client import (
     ServerUnavailable,
 )
 from tests.support.chat import Fault, chat_server
+from tests.support.installation import free_port
 
 
 def complete(chat, fault):
     chat.faults.append(fault)
     with ChatClient(chat.url, chat.key) as client:
-        return client.complete({"messages": []})
+        return client.start({"messages": []}).result()
 
 
 def test_the_wait_is_the_one_asked_for_or_else_backs_off(chat, monkeypatch):
@@ -29,6 +30,10 @@ def test_the_wait_is_the_one_asked_for_or_else_backs_off(chat, monkeypatch):
     assert waits(429, retry_after="7") == [7, 7, 7, None]
     assert waits(429, retry_after="7", retry_after_ms="250")[0] == 0.25
     assert 50 < waits(503, retry_after=formatdate(time.time() + 60, usegmt=True))[0] <= 60
+    quota = [{"error": {"message": "Quota", "details": [{}, {"retryDelay": "41s"}]}}]
+    with pytest.raises(ServerUnavailable, match="429: Quota") as caught:
+        complete(chat, Fault(429, body=quota))
+    assert caught.value.wait(1) == 41
     for status in (408, 409, 429, 500, 503):
         *some, last = waits(status, retry_after="soon")
         assert all(0.75 * x <= y <= x for x, y in zip((1, 2, 4), some, strict=True))
@@ -69,6 +74,32 @@ def test_odd_replies_are_failures_with_a_cause(chat):
         ("Empty", Fault(body={"choices": [{"message": {"content": 5}}], "usage": 1})),
         ("Refused", Fault(body={"choices": [{"message": {"refusal": "No."}}]})),
         ("Refused", Fault(content="{}", finish_reason="content_filter")),
+        ("Refused", Fault(400, body={"error": {"message": "Filtered", "code": "content_filter"}})),
+        ("Cut off", Fault(body={"choices": [{"finish_reason": "length"}]})),
+        ("Empty", Fault(content="<think>It is {}.</think>")),
         ("Invalid", Fault(content='"\x00\ud800"')),
     ]
     assert [complete(chat, x).failure.partition(":")[0] for _, x in odd] == [x for x, _ in odd]
+
+
+@pytest.mark.parametrize(
+    ("content", "answer"),
+    [
+        ('\n<think>Not {"a": 0}.</think>\n{"a": 1}', '{"a": 1}'),
+        ('The template opened it.</think>{"a": 1}', '{"a": 1}'),
+        ('[THINK]Hm.[/THINK]{"a": "</think>"}', '{"a": "</think>"}'),
+        ('{"a": "<think>quoted</think>"}', '{"a": "<think>quoted</think>"}'),
+    ],
+)
+def test_thinking_is_kept_but_is_no_part_of_the_answer(chat, content, answer):
+    reply = complete(chat, Fault(content=content))
+    assert (reply.raw, reply.text, reply.failure) == (content, answer, "")
+
+
+def test_the_cause_of_a_failed_connection_is_named(chat):
+    for url, cause in [
+        (f"http://127.0.0.1:{free_port()}", "nothing is listening"),
+        (chat.url.replace("http", "https"), "does not speak https"),
+    ]:
+        with ChatClient(url) as client, pytest.raises(ServerUnavailable, match=cause):
+            client.models()

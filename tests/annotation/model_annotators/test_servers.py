@@ -3,7 +3,7 @@ import pytest
 from manyvoices.errors import InputError
 from projects.model_servers.servers import client_for
 from projects.models import ModelServer
-from tests.support.chat import chat_server
+from tests.support.chat import Fault, chat_server
 from tests.support.pages import colleague
 
 PAGE = "/account/models/"
@@ -20,7 +20,11 @@ def test_the_command_lists_the_models_and_keeps_the_key_for_one_address(db, run,
     monkeypatch.delenv("MANYVOICES_MODEL_KEY")
     run("connect", "lab", chat.url, "--concurrency", 9)
     with chat_server(str) as other:
-        assert "key was removed" in run("connect", "lab", other.url).err
+        with pytest.raises(InputError, match="not sent to a new address"):
+            run("connect", "lab", other.url)
+        assert (other.headers, ModelServer.objects.get().url) == ([], chat.url)
+        monkeypatch.setenv("MANYVOICES_MODEL_KEY", "")
+        run("connect", "lab", other.url)
     assert "Authorization" not in other.headers[0]
     assert ModelServer.objects.values_list("sealed_key", "concurrency").get() == ("", 9)
     run("connect", "lab", "--remove")
@@ -60,3 +64,50 @@ def test_only_the_operator_changes_servers_and_no_page_shows_the_key(lead, clien
     settings.SECRET_KEY = "another"
     with pytest.raises(InputError, match="enter the key of lab again"):
         client_for(kept)
+
+
+def test_changing_a_server_keeps_what_was_not_given(db, run, chat):
+    chat.connect("lab", concurrency=7)
+    run("connect", "lab", "--model", "mine", "--response-format", "text")
+    before = ModelServer.objects.values().get()
+    run("connect", "lab", chat.url)
+    assert ModelServer.objects.values().get() == before
+    assert (before["names"], before["concurrency"], bool(before["sealed_key"])) == (
+        ["mine"],
+        7,
+        True,
+    )
+
+    assert "'tiny'" in run("connect", "lab", "--all-models").out
+    chat.models.append("new")
+    assert "'new'" in run("connect", "lab", chat.url).out
+
+
+def test_the_page_neither_overwrites_a_server_nor_sends_its_key_elsewhere(lead, client, chat):
+    chat.connect("lab")
+    before = ModelServer.objects.values().get()
+    with chat_server(str) as other:
+        assert "already a server" in client.post(PAGE, FORM | {"url": other.url}).text
+        moved = client.post(f"{PAGE}?edit=lab", FORM | {"url": other.url})
+    assert "unless you give it again" in moved.text
+    assert (other.headers, ModelServer.objects.values().get()) == ([], before)
+
+
+def test_a_test_sends_one_request_and_shows_the_reply_or_the_cause(lead, client, run, chat):
+    def tested(fault):
+        chat.faults.append(fault)
+        return client.post(PAGE, {"test": "mock"}, follow=True).text
+
+    chat.connect()
+    assert "Test the connection" in client.get(PAGE).text
+    assert colleague().post(PAGE, {"test": "mock"}).status_code == 403
+    assert "&lt;b&gt;Hello" in tested(Fault(content="<think>Hm</think><b>Hello"))
+    assert len(chat.requests) == 1
+    assert "failed. The server answered 503: Not now." in tested(Fault(503))
+    assert "failed. Rejected: the server answered 400: No." in tested(
+        Fault(400, body={"error": "No"})
+    )
+    assert '{"answers": ["tea"]}' in run("connect", "mock", "--test").out
+
+    assert "gets room to think" in client.get(PAGE).text
+    assert "room to think" not in client.post(PAGE, {"relearn": "mock"}, follow=True).text

@@ -212,7 +212,7 @@ def test_a_model_servers_damaged_reply_gives_text_or_a_cause():
         body = damage.file("reply.json", json.dumps(usual).encode(), random)
         server.faults.append(Fault(random.choice([200, 200, 400]), body=body))
         with damage.noting(body):
-            reply = client.complete({})
+            reply = client.start({}).result()
             assert reply.text or reply.failure
             assert storable([reply.text, reply.failure])
 
