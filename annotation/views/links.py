@@ -16,6 +16,8 @@ from annotation.crowd import links
 from annotation.design.platforms import OUTCOMES, PLATFORMS, LinkOptions
 from annotation.models import Link, Stage
 from annotation.views.page_context import page_of, study_page, task_stage_or_404
+from manyvoices.errors import InputError, quoted
+from manyvoices.keys import check_key
 from manyvoices.settings_schema import InvalidSettings, validated
 from manyvoices.text.strings import counted
 from projects.models import Membership
@@ -53,6 +55,7 @@ class AnnotatorInviteForm(ExpiryForm):
 
 class NewLinkForm(forms.Form):
     platform = forms.ChoiceField(label="Platform", choices=[(x, x) for x in PLATFORMS])
+    key = line_field(64, label="Key", required=False)
 
 
 class PlatformForm(forms.Form):
@@ -113,8 +116,11 @@ def overview(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     member, stage = _stage(request, key, stage_key)
     if "platform" in request.POST:
         with show_errors(request):
-            platform = clean_form(request, NewLinkForm)["platform"]
-            options = LinkOptions(key=links.unused_key(stage, platform), platform=platform)
+            sent = clean_form(request, NewLinkForm)
+            own_key = links.unused_key(stage, sent["key"] or sent["platform"])
+            if sent["key"] and own_key != check_key(sent["key"]):
+                raise InputError(f"another link has, or had, the key {quoted(sent['key'])}.")
+            options = LinkOptions(key=own_key, platform=sent["platform"])
             return redirect("link", key, stage_key, links.set_platform(stage, options).pk)
         return redirect(request.path)
     form = AnnotatorInviteForm(request.POST if request.method == "POST" else None)

@@ -60,6 +60,17 @@ def test_faulty_settings_are_marked_and_not_saved(lead, client, make_form, chang
     assert Link.objects.get(pk=link.pk).settings == link.settings
 
 
+def test_a_new_link_takes_the_key_that_the_lead_gives_it(lead, client, make_form):
+    stage = make_form(1)
+    for key, said in (
+        ("wave-2", "(wave-2)"),
+        ("wave-2", "had, the key"),
+        ("a b", "cannot be a key"),
+    ):
+        assert said in client.post(LINKS, {"platform": "sona", "key": key}, follow=True).text
+    assert [x.key for x in stage.links.filter(kind="platform")] == ["wave-2"]
+
+
 def test_one_session_id_given_to_two_people_keeps_them_apart(make_form):
     link = make_form(1, per_item=2, links=["prolific"]).links.get(kind="platform")
     for name in ("a", "b", "a"):
