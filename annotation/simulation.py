@@ -84,7 +84,7 @@ def _fill_places(stage: Stage, feedback: ProgressReporter, seed: int) -> None:
 
 def _answer_batch(stage: Stage, annotator: Annotator, seed: int) -> tuple[bool, int]:
     """Answers one batch. Returns whether there is more to do, and the annotator's count."""
-    hints = stage.root.simulation
+    hints = [stage, *stage.ancestors][-1].simulation
     with write_transaction():
         work = sql.simulated_work_context(stage.token, annotator.pseudonym)
         assert work is not None

@@ -7,8 +7,10 @@ from analysis.exports.options import ExportOptions
 from analysis.metric_checks.form_columns import grid_columns
 from annotation.lineage.snapshots import protocol_settings
 from annotation.models import Stage
+from annotation.stages.derived_columns import versions_of
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.capabilities import ReadsTable
+from annotation.tasktypes.form.judged_answers import answer_columns
 from annotation.tasktypes.tabular import TabularTask
 from manyvoices.agreement.variables import gold_columns
 from manyvoices.errors import InputError, quoted, suggestion
@@ -30,6 +32,8 @@ class ColumnFilter:
                 task_type.needed_columns() if isinstance(task_type, ReadsTable) else ()
             )
             self._kept.update(*(gold_columns(name, alone=True) for name in task_type.variables()))
+        if stage.source and stage.judges_answers:  # These tie an item to the answer it came from.
+            self._kept.update(answer_columns(versions_of(stage.source)))
         # A metric check needs the columns with an item's system, output and references.
         checks = stage.study.metric_checks.filter(order__score__startswith=f"{stage.key}/")
         if stage.takes_any_columns and (checks.exists() or stage.study.own_metrics.exists()):

@@ -67,11 +67,15 @@ def analysable_stages(stages: Sequence[StudyStage]) -> list[StudyStage]:
 
 
 def chain_paths(stages: Sequence[StudyStage]) -> list[list[StudyStage]]:
-    """The stages from a first stage to each stage that no other analysable one draws on."""
+    """The stages from a first stage to each stage that no other analysable one draws on.
+
+    A form starts a chain of its own, as its results need nothing of the stage before it.
+    """
     filled = {x.record.key: x for x in analysable_stages(stages)}
+    before = {key: None if x.record.type == "form" else x.source for key, x in filled.items()}
 
     def path(key: str | None) -> list[StudyStage]:
-        return [*path(filled[key].source), filled[key]] if key and key in filled else []
+        return [*path(before[key]), filled[key]] if key and key in filled else []
 
-    sources = {x.source for x in filled.values()}
+    sources = set(before.values())
     return [path(key) for key in filled if key not in sources]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from django.db.models import F, QuerySet
 
 from annotation.crowd import exclusions, pool
+from annotation.lineage.snapshots import protocol_settings
 from annotation.lineage.stage_rows import read_items, read_judgements
 from annotation.models import Item, Judgement, Lease, Ruling, Stage, Task, Vector
 from annotation.stages.items import recount_items
@@ -127,7 +128,8 @@ def _full_record(stage: Stage) -> StageRecord:
         rulings = Ruling.objects.filter(item__in=items).exclude(answer=None)
         judgements += [JudgementRecord(ruling.item.key, ruling.answer or {}) for ruling in rulings]
     systems: dict[str, JSON] = {name: {} for name in stage.systems.values_list("name", flat=True)}
-    return StageRecord(stage.key, stage.type, list(records.values()), judgements, systems)
+    protocols = protocol_settings(stage)
+    return StageRecord(stage.key, stage.type, [*records.values()], judgements, systems, protocols)
 
 
 def _prune(item: Item, prune: Pruner) -> None:

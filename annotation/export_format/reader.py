@@ -80,7 +80,7 @@ class ExportReader:
         return ItemRecord(row["item"], fields, {k: row["fields"][k] for k in row["private"]}, media)
 
     def systems(self, stage: str) -> dict[str, JSON]:
-        while source := self.stages[stage]["from"]:
+        while (source := self.stages[stage]["from"]) and self.stages[stage]["type"] != "form":
             stage = source
         found: dict[str, JSON] = defaultdict(dict)
         for row in self.rows("outputs", stage):

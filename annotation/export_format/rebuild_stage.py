@@ -195,7 +195,7 @@ class StageRebuilder:
                 actor=_ACTOR,
                 **{x: row[x] for x in ("answer", "note", "created")},
             )
-        for name, outputs in self.release.systems(stage.key).items() if not stage.source else ():
+        for name, outputs in self.release.systems(stage.key).items() if stage.root == stage else ():
             list(output_rows(self.task_types[-1], [(name, outputs)]))
             stage.systems.create(
                 name=name, outputs=outputs, item_count=len(outputs), digest=digest(outputs)

@@ -18,6 +18,7 @@ from annotation.stages.items import (
 )
 from annotation.tasktypes.base import TaskType
 from annotation.tasktypes.capabilities import DerivesItems, Upstream
+from annotation.tasktypes.form import judged_answers
 from annotation.tasktypes.material import MaterialTask
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
@@ -94,7 +95,9 @@ def preview_update(stage: Stage) -> UpdatePreview:
 
 
 def preview_items(stage: Stage, task_type: TaskType) -> list[ItemRecord]:
-    """The items that advancing might derive from the first rows of a stage of material."""
+    """The items that advancing might derive from the first rows of the stage before."""
+    if stage.source and stage.judges_answers:
+        return _with_made_up_answers(stage.source)
     if (source := stage.source) is None or not isinstance(
         material := source.task_type, MaterialTask
     ):
@@ -108,6 +111,15 @@ def preview_items(stage: Stage, task_type: TaskType) -> list[ItemRecord]:
         return DerivesItems.of(task_type).derive_items(upstream)
     except InputError:  # The whole table may yet be enough.
         return []
+
+
+def _with_made_up_answers(source: Stage) -> list[ItemRecord]:
+    task_type = source.task_type
+    first = snapshots.item_records(active_items(source)[:PREVIEW_GROUPS])
+    columns = judged_answers.answer_columns([task_type])
+    cells = {name: f"Here is somebody's answer to “{name}”." for name in columns}
+    originals = first or preview_items(source, task_type)
+    return [judged_answers.joined(x.key, task_type, x, cells) for x in originals]
 
 
 def _source_fingerprint(stage: Stage, source: Stage) -> str:
@@ -147,6 +159,7 @@ def _derive(stage: Stage, source: Stage, feedback: ProgressReporter, use_model: 
             embedder,
             feedback,
             lambda: snapshots.read_stage(stage),
+            {*judged.values_list("key", flat=True), *(x.key for x in traced.orphaned)},
         )
     )
     snapshot = snapshots.freeze(source, record)

@@ -48,7 +48,7 @@ def add_answer_only(source: Stage, hide: Sequence[str], feedback: ProgressReport
     options, task_type = read_options(StageOptions, FormTask, values)
     lifecycle.check_columns(source, task_type)
     with active_study_lock(study.key), write_transaction():
-        empty = study.stages.filter(type="form", item_count=0, state=Stage.State.DRAFT)
+        empty = study.stages.filter(type="form", source=None, item_count=0, state=Stage.State.DRAFT)
         waiting = next((x for x in empty if x.task_type.settings.hide), None)
         stage = waiting or lifecycle.create_stage(
             study,

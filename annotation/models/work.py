@@ -157,6 +157,11 @@ class Stage(models.Model):
         return issubclass(TASK_TYPES[self.type], TabularTask)
 
     @property
+    def judges_answers(self) -> bool:
+        """Whether it is a form with an item for each judgement of an earlier stage."""
+        return self.source_id is not None and self.type == "form"
+
+    @property
     def takes_outputs(self) -> bool:
         return issubclass(TASK_TYPES[self.type], TakesOutputs)
 
@@ -188,8 +193,13 @@ class Stage(models.Model):
 
     @property
     def root(self) -> "Stage":
-        """The first stage of this one's chain, which holds the systems and simulation hints."""
-        return self.source.root if self.source else self
+        """The first stage of this one's chain, which holds the systems. A form starts a chain."""
+        return self.source.root if self.source and not self.judges_answers else self
+
+    @property
+    def ancestors(self) -> "list[Stage]":
+        """The stages that it draws on, directly or not, the nearest first."""
+        return [self.source, *self.source.ancestors] if self.source else []
 
 
 class Protocol(models.Model):

@@ -7,6 +7,7 @@ from annotation.design.options import StageOptions, WorkOptions, read_options
 from annotation.design.terms import TermsOptions
 from annotation.models import Judgement, Lease, Link, Round, Stage
 from annotation.stages import sampling
+from annotation.stages.derived_columns import expected_columns
 from annotation.stages.imported_answers import AnswersSetAside, EarlierAnswers
 from annotation.stages.items import active_items
 from annotation.stages.known_item_changes import known_items
@@ -139,8 +140,8 @@ def check_columns(stage: Stage, task_type: TaskType, name: str = "The stage") ->
         return
     place = name
     try:
-        if stage.item_count:
-            task_type.check_columns(dict(stage.columns))
+        if (columns := expected_columns(stage)) and (stage.item_count or stage.source_id):
+            task_type.check_columns(columns)
         # Only a column that is no longer shown can leave an item blank.
         if set(stage.task_type.columns) - set(task_type.columns):
             for key, fields in active_items(stage).values_list("key", "fields").iterator():

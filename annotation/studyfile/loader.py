@@ -147,7 +147,9 @@ def _changes(plan: StagePlan, stage: Stage | None, feedback: ProgressReporter) -
     if plan.known is None:
         lifecycle.check_known_items(stage, plan.task_type, name)
     if plan.file is None:
-        lifecycle.check_columns(stage, plan.task_type, name)
+        # The reader has checked a form that is yet to be derived, against the file's own stages.
+        if stage.item_count:
+            lifecycle.check_columns(stage, plan.task_type, name)
         return ItemChanges([])
     changes = compare_items(stage, plan.file.items)
     if changes.altered:

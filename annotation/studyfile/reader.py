@@ -16,8 +16,10 @@ from annotation.studyfile.schema import FILE_KEYS, FORMAT, StageKeys, StudyKeys
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.base import Hints, TaskType
 from annotation.tasktypes.capabilities import DerivesItems, HasScheme, ReadsTable, TakesOutputs
+from annotation.tasktypes.form.judged_answers import derived_columns
 from manyvoices.errors import InputError, listed, quoted, suggestion
 from manyvoices.files.bundles import Archive, Bundle, Folder
+from manyvoices.files.media_types import file_kind
 from manyvoices.files.source import Source
 from manyvoices.files.yamlfile import Location, YamlDocument, read_yaml
 from manyvoices.progress import ProgressReporter
@@ -105,6 +107,17 @@ def plan_study(
     return StudyPlan(study.study, title, plans, study.description, study.language, phrases, credits)
 
 
+def _columns(plan: StagePlan, earlier: Sequence[StagePlan]) -> dict[str, str]:
+    """The columns that a stage's items will have, with their kinds, if the file can tell."""
+    if plan.source and plan.options.type == "form":
+        source = next(x for x in earlier if x.options.key == plan.source)
+        kinds = _columns(source, earlier)
+        return derived_columns([source.task_type], kinds) if kinds else {}
+    items = plan.file.items if plan.file else []
+    texts = {name: "text" for x in items[:1] for name in plan.task_type.readable_fields(x)}
+    return texts | {name: file_kind(file) for x in items for name, file in x.media.items()}
+
+
 @contextmanager
 def _located(document: YamlDocument, at: Location) -> Iterator[None]:
     """Reports invalid settings with their lines in the file."""
@@ -137,8 +150,15 @@ class _StageReader:
             raise self._error("key", f"two stages have the key {options.key!r}.")
 
         place = self.document.problem(self.at, "").rstrip(": ")
-        if isinstance(task_type, DerivesItems):
-            return StagePlan(options, task_type, place, self._source(options, task_type, earlier))
+        reads_table = isinstance(task_type, ReadsTable)
+        if isinstance(task_type, DerivesItems) and (options.source or not reads_table):
+            plan = StagePlan(options, task_type, place, self._source(options, task_type, earlier))
+            if isinstance(task_type, ReadsTable) and (columns := _columns(plan, earlier)):
+                try:
+                    task_type.check_columns(columns)
+                except InputError as problem:
+                    raise self._error("show", f"the stage {plan.source!r} {problem}") from None
+            return plan
         if options.source:
             cause = f"a {options.type} stage reads 'items' from a file, and has no 'from'."
             raise self._error("from", cause)
@@ -172,14 +192,13 @@ class _StageReader:
             if getattr(options, key):
                 cause = f"a {options.type} stage draws on an earlier one, and has no {key!r}."
                 raise self._error(key, cause)
-        sources = [
-            plan.options.key for plan in earlier if plan.options.type in task_type.source_types
-        ]
+        sources = [plan.options.key for plan in earlier if task_type.draws_on(plan.options.type)]
         if not sources or (options.source and options.source not in sources):
             hint = f" {suggestion(options.source, sources)}" if sources else ""
             wrong = f", which {quoted(options.source)} is not" if options.source else ""
             types = " or ".join(task_type.source_types)
-            cause = f"'from' must be an earlier {types} stage{wrong}.{hint}"
+            stage = f"{types} stage" if types else "stage that people answer in"
+            cause = f"'from' must be an earlier {stage}{wrong}.{hint}"
             raise self._error("from", cause)
         return options.source or sources[-1]
 

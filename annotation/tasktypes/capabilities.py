@@ -1,11 +1,11 @@
 """The optional parts of the task-type contract. A type inherits those that it has.
 
-Every type has either `ReadsTable` or `DerivesItems`. Callers ask with `isinstance`, or with `of`
-where they cannot go on without the capability.
+Every type has either `ReadsTable` or `DerivesItems`, and the form has both. Callers ask with
+`isinstance`, or with `of` where they cannot go on without the capability.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any, ClassVar, Self
@@ -86,6 +86,8 @@ class Upstream:
     feedback: ProgressReporter
     # Returns this stage's own data so far.
     own: Callable[[], StageRecord | None] = lambda: None
+    # The keys of this stage's orphans that have judgements, and so may return.
+    set_aside: Collection[str] = ()
 
     def embedder_for_ordering(self, texts: Iterable[str]) -> Embedder:
         """Returns an embedder for putting likely choices first, or spelling if no model fits."""

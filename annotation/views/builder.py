@@ -14,6 +14,7 @@ from annotation.design.terms import TermsOptions
 from annotation.lead_actions.open_stage import open_to_all
 from annotation.models import Consent, Stage
 from annotation.stages import lifecycle
+from annotation.stages.derived_columns import columns_to_offer
 from annotation.stages.imported_answers import AnswersSetAside, EarlierAnswers, made_by_import
 from annotation.stages.key_changes import KeyChanges, change_keys, keys_in_items, work_has_begun
 from annotation.stages.protocol_differences import differences, keys_used
@@ -43,7 +44,7 @@ def edit(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     editor = _editor_data(stage) | {
         "common": WorkOptions.model_json_schema(),
         "own": stage.task_type.settings_model.model_json_schema(),
-        "columns": list(dict(stage.columns) or stage.task_type.columns),
+        "columns": columns_to_offer(stage),
         "answered": answered,
         "spent": keys_used(stage.protocols.all()) if answered else [],
         "pinned": keys_in_items(stage),

@@ -50,8 +50,10 @@ def samples():
             ]
             systems = source.systems if source else stage.systems
             key, name = stage.options.key, stage.options.type
-            records[key] = StageRecord(key, name, items, judgements, systems)
-            if plan.key != "twins":  # Its forms would displace the one with every kind of question.
+            protocols = [kind.settings.model_dump(mode="json")]
+            records[key] = StageRecord(key, name, items, judgements, systems, protocols)
+            # Their forms would displace the one with every kind of question.
+            if plan.key not in ("twins", "write-verify"):
                 found[name] = kind, items
     return found
 
@@ -231,12 +233,13 @@ def test_match_wants_a_shown_cluster_for_each_shown_answer(samples):
 
 
 @pytest.mark.parametrize("task_type", TASK_TYPES.values(), ids=list(TASK_TYPES))
-def test_a_type_gets_its_items_in_exactly_one_way(task_type):
-    assert issubclass(task_type, ReadsTable) != issubclass(task_type, DerivesItems)
+def test_only_the_form_gets_its_items_in_two_ways(task_type):
+    ways = issubclass(task_type, ReadsTable) + issubclass(task_type, DerivesItems)
+    assert ways == (2 if task_type is TASK_TYPES["form"] else 1)
 
 
 def test_asking_for_a_capability_that_a_type_lacks_says_why(samples):
     form, _ = samples["form"]
     assert ReadsTable.of(form) is form
     with pytest.raises(InputError, match="reads its items from a file"):
-        DerivesItems.of(form)
+        DerivesItems.of(object())

@@ -19,7 +19,9 @@ pytestmark = pytest.mark.method("pyramids")
 
 START = "/studies/study/"
 # The other recipes are forms too, or have the stages of these.
-WITH_OWN_PAGES = sorted(set(recipes.names()) - {"crowd", "creativity", "labelling", "explanations"})
+WITH_OWN_PAGES = sorted(
+    set(recipes.names()) - {"crowd", "creativity", "labelling", "write-verify", "explanations"}
+)
 
 
 def kind_of(url):

@@ -9,19 +9,31 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
+from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.base import Answer, Hints, InvalidAnswer
-from annotation.tasktypes.capabilities import HasOptions, Promptable, TakesOutputs
+from annotation.tasktypes.capabilities import (
+    DerivesItems,
+    HasOptions,
+    Promptable,
+    Pruner,
+    SourceHistory,
+    TakesOutputs,
+    Tracer,
+    Upstream,
+)
+from annotation.tasktypes.form import judged_answers
 from annotation.tasktypes.form.displays import Display
 from annotation.tasktypes.form.prompt import FormPrompter
 from annotation.tasktypes.form.question_kinds import Choice, Number, Scale
 from annotation.tasktypes.form.questions import FormQuestion
 from annotation.tasktypes.form.rereading import AnyQuestion, Rereading
 from annotation.tasktypes.form.spans import Spans
+from annotation.tasktypes.material import MaterialTask
 from annotation.tasktypes.tabular import TabularTask
 from manyvoices.errors import InputError, listed, quoted, suggestion
 from manyvoices.files.source import Source
 from manyvoices.model_labels.predicted_ratings import fits, rating_rows, read_ratings
-from manyvoices.records import JSON, Coding, ItemRecord, Variable
+from manyvoices.records import JSON, Coding, ItemRecord, StageRecord, Variable
 from manyvoices.settings_schema import Names, SettingConflict, Settings, setting
 from manyvoices.text.strings import fold
 
@@ -48,7 +60,9 @@ class FormSettings(Settings):
         {"widget": "names", "more": True, "help": "Answers are then tested against chance."},
     )
     # Only an earlier version has this. It says how the results read that version's answers.
-    read_as: SkipJsonSchema[list[Rereading]] = Field([], exclude_if=lambda value: not value)
+    read_as: SkipJsonSchema[list[Rereading]] = Field(
+        [], description="How its answers are read now", exclude_if=lambda value: not value
+    )
 
     @model_validator(mode="after")
     def _hidden(self) -> Self:
@@ -93,7 +107,11 @@ OptionOrders = dict[str, list[str]]
 
 
 class FormTask(
-    TakesOutputs, Promptable, HasOptions, TabularTask[FormSettings, FormAnswer, JSON, OptionOrders]
+    DerivesItems,
+    TakesOutputs,
+    Promptable,
+    HasOptions,
+    TabularTask[FormSettings, FormAnswer, JSON, OptionOrders],
 ):
     settings_model = FormSettings
     answer_model = FormAnswer
@@ -104,6 +122,8 @@ class FormTask(
     starter_settings = {
         "questions": [{"key": "rating", "kind": "scale", "prompt": "How good is it?"}]
     }
+    # A form reads a table, unless it is given a source. `draws_on` says which those can be.
+    source_types = ()
     outputs_are_samples = True
     outputs_help = (
         "Ratings: a table with a row for each sample, an item column, and a column named after "
@@ -147,6 +167,25 @@ class FormTask(
             questions.append(question)
         changed = {"show": self.displays_for(styles), "questions": questions}
         return type(self)(dict(self.settings) | changed)
+
+    @classmethod
+    def draws_on(cls, type_name: str) -> bool:
+        return not issubclass(TASK_TYPES[type_name], MaterialTask)
+
+    def derive_items(self, upstream: Upstream) -> list[ItemRecord]:
+        items = judged_answers.derive(upstream)
+        if items and (missing := set(self.columns).difference(*(x.fields for x in items))):
+            raise InputError(
+                f"the stage {upstream.source.key!r} gives no column {listed(sorted(missing))} to "
+                f"show. It gives {listed(items[0].fields, 20)}."
+            )
+        return [x for x in items if not self.columns or any(map(x.fields.get, self.columns))]
+
+    def origin_tracer(self, source: SourceHistory) -> Tracer:
+        return judged_answers.tracer(source.now)
+
+    def erasure_pruner(self, source: StageRecord) -> Pruner:
+        return judged_answers.pruner(source)
 
     def read_outputs(
         self, source: Source, system: str | None, question: str = ""
@@ -275,8 +314,9 @@ class FormTask(
         self, item: ItemRecord, layout: OptionOrders, hints: Hints, random: Random
     ) -> JSON:
         answer: JSON = {}
+        own = hints.get(item.key) or hints.get(judged_answers.original_key(item.key), [])
         for question in self.settings.questions:
-            rows = [x for x in hints.get(item.key, []) if x.get("question") == question.key]
+            rows = [x for x in own if x.get("question") == question.key]
             weights = {row["answer"]: float(row["count"]) for row in rows}
             skipped = question.optional and random.random() < 0.5
             if not skipped and (not question.when or question.when.holds(answer)):
