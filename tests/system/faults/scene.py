@@ -35,12 +35,12 @@ def select(site, query):
 
 
 def stored(site, study):
-    """How often each answer of a study is there, by its status."""
+    """How often each answer is in the study or in an import's waiting room, by its status."""
     rows = select(
         site,
         f"""SELECT CAST(j.answer AS TEXT), j.status FROM annotation_judgement j
         JOIN annotation_item i ON i.id = j.item_id JOIN annotation_stage s ON s.id = i.stage_id
-        JOIN projects_study p ON p.id = s.study_id WHERE p.key = '{study}'""",
+        JOIN projects_study p ON p.id = s.study_id WHERE p.key = '{study}' OR p.id < 0""",
     )
     return Counter((*json.loads(answer)["answers"], status) for answer, status in rows)
 
