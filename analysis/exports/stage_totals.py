@@ -6,6 +6,7 @@ have no leases, and their annotators no visits.
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import asdict
 from decimal import Decimal
 from statistics import median
 from typing import Any
@@ -13,6 +14,7 @@ from typing import Any
 from django.db.models import Count, Max, Min, Q, QuerySet, Sum
 
 from analysis.exports import timing
+from annotation.crowd import authors
 from annotation.design.known_items import USES
 from annotation.models import (
     Bonus,
@@ -66,7 +68,14 @@ def stage_facts(stage: Stage) -> JSON:
         "known": _known_items(stage),
         "pilots": _pilots(stage, by_people),
         **_visitors(stage, workers),
+        **({"authors": _authors(stage)} if stage.terms.not_authors else {}),
     }
+
+
+def _authors(stage: Stage) -> JSON:
+    """How far the rule that keeps people from their own work can be said to have held."""
+    breaches = {"own_work": authors.judgements_of_own_work(stage)}
+    return asdict(authors.loopholes(stage)) | breaches | {"admitted": stage.keeps_own_items_away}
 
 
 def _groups(stage: Stage) -> list[Any]:

@@ -7,6 +7,7 @@ from annotation.assignment import sql
 from annotation.assignment.sql import EnrolmentState, HeldLease, WorkContext
 from annotation.assignment.states import Step, Turn
 from annotation.crowd import pool
+from annotation.crowd.own_work import mark_own_items_of
 from annotation.design import known_items
 from annotation.design.questionnaire import PREFER_NOT_TO_SAY, QuestionnaireQuestion, screened_out
 from annotation.design.terms import TermsOptions
@@ -93,6 +94,7 @@ def _due_step(
     terms = enrolment.stage.terms
     if not (enrolment.readmitted or pool.meets_rules(enrolment.stage, enrolment.annotator)):
         return Barred.INELIGIBLE.value
+    mark_own_items_of(enrolment)
     if step := _due_form(enrolment, state):
         return step
     if not enrolment.readmitted and screened_out(terms.questionnaire, enrolment.told):

@@ -102,7 +102,7 @@ _SELECT_LEASE = """SELECT l.id, l.task_id, t.round_id, i.id, p.id, p.settings, l
     i.expected, l.draft, l.visit_id, i.key, i.fields, i.private, i.media
     FROM annotation_lease l JOIN annotation_task t ON t.id = l.task_id
     JOIN annotation_item i ON i.id = t.item_id JOIN annotation_protocol p ON p.id = l.protocol_id
-    WHERE l.enrolment_id = %s AND """
+    WHERE l.enrolment_id = %s AND l.state <> 'own' AND """
 
 
 def find_work_context(token: str, pass_key: str) -> WorkContext | None:

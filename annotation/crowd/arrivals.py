@@ -9,6 +9,7 @@ from django.utils.crypto import salted_hmac
 
 from annotation.crowd import exclusions, pool, visits
 from annotation.crowd.links import live_links
+from annotation.crowd.own_work import keep_authors_away
 from annotation.crowd.passes import Pass
 from annotation.design.platforms import LinkOptions
 from annotation.models import Enrolment, Link, Visit
@@ -137,6 +138,8 @@ def _record_return_visit(annotator: Annotator, visit: Visit) -> None:
     pool.update_halted(annotator)
     if not annotator.erased:
         _flag_if_unproven(visit, annotator)
+        # This browser may be one in which they wrote with no id.
+        keep_authors_away(stage, stage.enrolments.filter(annotator=annotator))
 
 
 def _flag_if_unproven(visit: Visit, annotator: Annotator) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Value, When
 from django.utils import timezone
 
-from annotation.crowd import rewards
+from annotation.crowd import authors, rewards
 from annotation.models import Enrolment, Exclusion, Judgement, Lease, Stage, Task
 from annotation.stages.terms_changes import owners_other_studies, study_owners
 from projects import audit
@@ -91,11 +91,8 @@ def meets_rules(stage: Stage, annotator: Annotator) -> bool:
             annotator__study__in=owners_other_studies(stage.study).filter(key=key)
         ).exists()
 
-    source = stage.source if stage.keeps_authors_out else None
-    while source:
-        if judgements.filter(round__stage=source).exists():
-            return False
-        source = source.source
+    if stage.keeps_authors_out and authors.authors_among(stage, [annotator.pk]):
+        return False
     return all(map(took_part, terms.took_part_in)) and not any(map(took_part, terms.not_in))
 
 

@@ -2,9 +2,9 @@
 
 import math
 from decimal import Decimal
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, TypeAdapter, ValidationError, model_validator
 
 from annotation.design.questionnaire import QuestionnaireQuestion
 from manyvoices.settings_schema import Names, SettingConflict, Settings, setting
@@ -24,6 +24,14 @@ def _currency(value: str) -> str:
     if value and not (len(value) == 3 and value.isascii() and value.isalpha()):
         raise ValueError("it should be three letters, such as GBP or USD")
     return value
+
+
+def _switch(value: Any) -> Any:
+    """Study files and pages give true and false as text."""
+    try:
+        return TypeAdapter(bool).validate_python(value)
+    except ValidationError:
+        return value
 
 
 def _in_card(card: str, **page: Any) -> dict[str, Any]:
@@ -103,10 +111,19 @@ class TermsOptions(Settings):
     not_in: Names = setting(
         [], "Did not take part in these studies", _in_card(WHO, widget="studies")
     )
-    not_authors: bool = setting(
+    not_authors: Annotated[Literal[False, True, "own_items"], BeforeValidator(_switch)] = setting(
         False,
-        "Did not write the answers being judged",
-        _in_card(WHO, help="Keeps out whoever answered in a stage that this one draws on."),
+        "Those who wrote the answers being judged",
+        _in_card(
+            WHO,
+            labels={
+                "false": "May judge any item",
+                "true": "Are kept out",
+                "own_items": "Judge only others' items",
+            },
+            help="They are known by their id. Whoever wrote with none is known only in the same "
+            "browser.",
+        ),
     )
 
     attention_rate: float = setting(0.1, "Rate of attention checks", _in_card(CHECKS), ge=0, le=1)

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache
+from functools import cache, partial
 
-from django.db.models import Count
+from django.db.models import Count, Max
 
+from annotation.crowd.own_work import keep_authors_away
 from annotation.lead_actions.open_stage import open_to_all
 from annotation.lineage import orphans, snapshots
 from annotation.models import Item, Judgement, Stage
@@ -176,7 +177,9 @@ def _derive(stage: Stage, source: Stage, feedback: ProgressReporter, use_model: 
         # anew.
         unjudged = stage.items.filter(state=Item.State.ORPHANED, judgements=None)
         unjudged.update(state=Item.State.REPLACED)
-    change_items(stage, compare_items(stage, derived, keep=begun), feedback)
+    last_item = stage.round.tasks.aggregate(last=Max("item", default=0))["last"]
+    keep_away = partial(keep_authors_away, stage, stage.enrolments.all(), last_item)
+    change_items(stage, compare_items(stage, derived, keep=begun), feedback, keep_away)
     with write_transaction():
         stage.drawn_from, stage.drawn_mark, stage.notes = (
             snapshot,
@@ -184,5 +187,4 @@ def _derive(stage: Stage, source: Stage, feedback: ProgressReporter, use_model: 
             feedback.notes[earlier_notes:],
         )
         stage.save(update_fields=["drawn_from", "drawn_mark", "notes"])
-        if stage.keeps_authors_out:  # Somebody who was admitted may since have become an author.
-            stage.enrolments.update(cleared=False)
+        keep_away()  # On PostgreSQL, somebody may have arrived while the items were activated.

@@ -92,6 +92,7 @@ class Lease(models.Model):
         ANSWERED = "answered"
         SKIPPED = "skipped"
         EXPIRED = "expired"  # Or given back on leaving. The same annotator may take it up again.
+        OWN = "own"  # They wrote what the task judges, so it is never given to them.
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="leases", db_index=False)
     enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="leases")

@@ -126,9 +126,18 @@ class Stage(models.Model):
         task_type = TASK_TYPES[self.type]
         by_type = issubclass(task_type, DerivesItems) and task_type.keeps_authors_out
         if self.terms.not_authors or not by_type:
-            return self.terms.not_authors
+            return bool(self.terms.not_authors) and not self.keeps_own_items_away
         earlier = Round.objects.filter(stage=self.source_id)
         return earlier.filter(judgements__annotator__kind=Annotator.Kind.PERSON).exists()
+
+    @property
+    def keeps_own_items_away(self) -> bool:
+        """Only a form's item has one author. Any other type keeps authors out altogether."""
+        return self.terms.not_authors == "own_items" and self.judges_answers
+
+    @property
+    def has_author_rule(self) -> bool:
+        return self.keeps_authors_out or self.keeps_own_items_away
 
     @property
     def has_rules(self) -> bool:

@@ -6,7 +6,7 @@ transaction activates them all. The next write deletes what an interrupted one l
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
@@ -100,11 +100,19 @@ def compare_items(
     return ItemChanges(list(add.values()), replaced, altered, unwanted)
 
 
-def change_items(stage: Stage, changes: ItemChanges, feedback: ProgressReporter) -> None:
+def change_items(
+    stage: Stage,
+    changes: ItemChanges,
+    feedback: ProgressReporter,
+    before_commit: Callable[[], None] = lambda: None,
+) -> None:
+    """`before_commit` is called when the new items have tasks, and nobody can claim them yet."""
     if changes.add or changes.replace:
         discard_pending(stage)
         write_pending_items(stage, changes.add, feedback)
-        activate_items(stage, changes, feedback, {})
+        with write_transaction():
+            activate_items(stage, changes, feedback, {})
+            before_commit()
 
 
 def pending_judgements(stage: Stage) -> QuerySet[Judgement]:

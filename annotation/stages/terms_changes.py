@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db.models import Q, QuerySet
 
 from annotation.design.terms import TermsOptions
-from annotation.models import Stage
+from annotation.models import Lease, Stage
 from annotation.stages.known_item_changes import reschedule_checks
 from manyvoices.errors import InputError, quoted, suggestion
 from projects.database.transactions import write_transaction
@@ -56,3 +56,5 @@ def set_terms(stage: Stage, options: TermsOptions) -> None:
         )
         stage.save(update_fields=["current_terms"])
         reschedule_checks(stage)
+        if current and current.options.not_authors == "own_items" != options.not_authors:
+            stage.round.leases.filter(state=Lease.State.OWN).delete()

@@ -67,6 +67,8 @@ def terms(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     schema, named = TermsOptions.model_json_schema(), stage.terms.took_part_in + stage.terms.not_in
     if not stage.source_id:
         del schema["properties"]["not_authors"]
+    elif not stage.judges_answers:
+        schema["properties"]["not_authors"]["enum"] = [False, True]
     # An editor must not see the titles of studies that they are no member of.
     titles = dict(member.lead.memberships.values_list("study__key", "study__title"))
     others = dict.fromkeys(

@@ -11,6 +11,7 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
+from annotation.crowd import authors
 from annotation.erasure.pending import waiting_annotators
 from annotation.lead_actions.advance_stage import is_behind
 from annotation.lead_actions.open_stage import may_pilot
@@ -101,6 +102,7 @@ def _card(
         "source": source,
         "behind": is_behind(row.stage),
         "set_aside": row.stage.source_id and judgements_set_aside(row.stage),
+        "loopholes": row.stage.has_author_rule and authors.loopholes(row.stage),
         "obstacle": _obstacle(row.stage, source, has_systems),
         "unread": Remark.objects.filter(enrolment__stage=row.stage, dealt_with=False).count(),
         "may_pilot": may_pilot(row.stage),

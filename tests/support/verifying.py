@@ -8,9 +8,9 @@ YES_NO = {"key": "ok", "kind": "choice", "options": ["yes", "no"]}
 TABLE = "id,text,secret,gold\ni1,One,hush,x\ni2,Two,hush,x\n"
 
 
-def load_chain(run, write, table=TABLE, writing=None, then=(), **keys):
+def load_chain(run, write, table=None, writing=None, then=(), **keys):
     """Opens `writing`, and leaves `check` to be advanced."""
-    write("items.csv", table)
+    write("items.csv", table or TABLE)
     first = {"key": "writing", "type": "form", "items": "items.csv", "per_item": 2}
     first |= {"questions": [{"key": "Reply", "kind": "text"}]} | (writing or {})
     check = {"key": "check", "type": "form", "from": "writing", "show": ["text", "reply"]}

@@ -146,22 +146,49 @@ def consent(stage: ExportedStage) -> str:
     )
 
 
+def _authors(stage: ExportedStage) -> str:
+    """What held of `not_authors`, or "" if all authors were kept out for certain."""
+    if not (facts := stage.facts.get("authors")):
+        return ""
+    unknown, own = facts["without_id"], facts["own_work"]
+    if not (unknown or own or facts["several_platforms"]):
+        own_items = "Writers could take part, but nobody judged their own answers."
+        return own_items if facts["admitted"] else ""
+    return paragraph(
+        "The stage was set to keep people from judging their own answers.",
+        f"Of the writers, {persons(unknown)} had no id, and could be recognised only in the "
+        "browser that they wrote in."
+        if unknown
+        else "",
+        "Ids came from several sources, and somebody with two could be recognised only by "
+        "their browser."
+        if facts["several_platforms"]
+        else "",
+        f"Even so, {counted(own, 'judgement')} came from a writer of the item judged."
+        if own
+        else "",
+    )
+
+
 def screening(stage: ExportedStage) -> str:
     if not stage.worked_here:
         return ""
-    people, terms = stage.facts["people"], stage.terms
+    people, terms, caveat = stage.facts["people"], stage.terms, _authors(stage)
     rules = series(
         [
             "to hold a qualification" if terms.needs else "",
             "to have taken part in an earlier study" if terms.took_part_in else "",
             "not to have taken part in certain other studies" if terms.not_in else "",
-            "not to have written the answers being judged" if terms.not_authors else "",
+            "not to have written the answers being judged"
+            if terms.not_authors and not caveat
+            else "",
         ]
     )
     out = {x: persons(n) if n else "nobody" for x, n in people.items()}
     screens = any(x.screens for each in stage.all_terms for x in each.questionnaire)
     return paragraph(
         f"People had {rules}." if rules else "",
+        caveat,
         f"Rules on who may take part kept out {out['ineligible']}."
         if rules or people["ineligible"]
         else "",
