@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from analysis.exports.options import ExportOptions
 from analysis.metric_checks.form_columns import grid_columns
+from analysis.report.forms.factors import compared_columns
 from annotation.lineage.snapshots import protocol_settings
 from annotation.models import Stage
 from annotation.stages.derived_columns import versions_of
 from annotation.tasktypes import TASK_TYPES
 from annotation.tasktypes.capabilities import ReadsTable
 from annotation.tasktypes.form.judged_answers import answer_columns
+from annotation.tasktypes.form.task import FormTask
 from annotation.tasktypes.tabular import TabularTask
 from manyvoices.agreement.variables import gold_columns
 from manyvoices.errors import InputError, quoted, suggestion
@@ -38,6 +40,8 @@ class ColumnFilter:
         checks = stage.study.metric_checks.filter(order__score__startswith=f"{stage.key}/")
         if stage.takes_any_columns and (checks.exists() or stage.study.own_metrics.exists()):
             self._kept.update(grid_columns(name for name, _ in stage.columns))
+        if isinstance(self._task_type, FormTask):
+            self._kept.update(compared_columns(self._task_type, dict(stage.columns)))
         self._chosen = set(map(fold, options.keep_columns))
         # The columns that `published` has left out so far.
         self.left_out: set[str] = set()

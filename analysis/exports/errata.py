@@ -8,6 +8,7 @@ import math
 import re
 
 from analysis.paper.contract import FIRST_RELEASE, Erratum, method_papers
+from analysis.report.forms.comparisons import is_comparison
 from analysis.report.rows import ResultRow
 from annotation.export_format.reader import ExportReader
 
@@ -49,7 +50,8 @@ class ExportErrata:
 
     def is_newer(self, result: ResultRow) -> bool:
         """Whether the export's release did not have this measure."""
-        return self._is_older and any(re.match(x, result["measure"]) for x in self._new)
+        is_new = any(re.match(x, result["measure"]) for x in self._new)
+        return self._is_older and (is_new or is_comparison(result["signature"]))
 
     def why(self, exported: ResultRow | None, now: ResultRow | None) -> str:
         """Why a result of the export and today's may differ. Empty if they must not."""

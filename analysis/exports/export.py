@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from analysis.exports import formats, results
+from analysis.exports import comparisons, formats, results
 from analysis.exports.columns import check_columns
 from analysis.exports.dictionary import write_dictionary
 from analysis.exports.masking import Redactor, SensitiveText
@@ -36,6 +36,7 @@ Files = Iterable[tuple[str, str | bytes]]
 WRITERS: list[Callable[[PaperSources], Files]] = [
     formats.files,
     results.files,
+    comparisons.files,
     splits.files,
     croissant.files,
     methods_section.files,

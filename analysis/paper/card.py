@@ -36,6 +36,7 @@ _MAIN_FILES = {
     "results-of-released-data.json": "The results without what is withheld or masked.",
     "report.html": "The results on one page, which needs no other file.",
     "tables/": "The results as LaTeX tables.",
+    "comparisons/": "The ratings by system as a tidy table, and an R script to refit them.",
     "figures/": "The figures, sized for a paper.",
     "paper/": "Drafts of the methods paragraph and the checklists, with references.",
 }

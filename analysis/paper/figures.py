@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from analysis.paper import comparisons
 from analysis.paper.captions import Caption, Captions
 from analysis.paper.contract import FigureSpec, method_papers
 from analysis.paper.exported_stage import ExportedStage
@@ -51,6 +52,7 @@ def figures(stage: ExportedStage, captions: Captions) -> Iterator[Figure]:
 def _specs(stage: ExportedStage) -> Iterator[FigureSpec]:
     for section in stage.sections:
         if section["type"] == "form":
+            yield from comparisons.figures(section, INTERVALS)
             yield from _form_figures(stage, section)
         choosers = [paper.figures for paper in method_papers(section["type"]) if paper.figures]
         for choose in choosers:

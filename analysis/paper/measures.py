@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cache
 
+from analysis.paper import comparisons
 from analysis.paper.contract import Measure, MethodPaper, TableKind, method_papers
 from analysis.report.rows import ResultRow
 from manyvoices.agreement.charts import COEFFICIENT_NAMES
@@ -13,6 +14,7 @@ from manyvoices.results import setting_of
 from manyvoices.stats.codes import ORDERED
 
 _TABLES = {
+    **comparisons.TABLES,
     "means": TableKind("Mean answers, with each item weighing the same", "Question", 10, "never"),
     "answers": TableKind("Answers, with each item weighing the same", "Option", 10, "never"),
     "systems": TableKind("Scores of the systems", "System", 20),

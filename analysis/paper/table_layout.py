@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from functools import cached_property
 
+from analysis.paper import comparisons
 from analysis.paper.contract import CellPosition, task_description
 from analysis.paper.exported_stage import ExportedStage
 from analysis.paper.measures import MeasureCatalogue, setting, spelt_out
+from analysis.report.forms.comparisons import is_comparison
 from analysis.report.pipeline import AGREEMENT
 from analysis.report.rows import ResultRow
 from annotation.export_format.schema import FEWEST_HOLDERS
@@ -38,6 +40,9 @@ class TableLayout:
                 yield result
 
     def _default_position(self, result: ResultRow) -> CellPosition | None:
+        if is_comparison(result["signature"]):
+            variable = self._variables.get(result["question"] or "")
+            return comparisons.position(result, variable.labels if variable else {})
         if "|groups:" in result["signature"]:
             return self._group_position(result)
         catalogue, measure = self.catalogue, result["measure"]

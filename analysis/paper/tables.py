@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from statistics import mode
 
+from analysis.paper import comparisons
 from analysis.paper.captions import Caption, Captions
 from analysis.paper.contract import CellPosition, method_papers
 from analysis.paper.exported_stage import ExportedStage
@@ -68,7 +69,8 @@ def tables(stage: ExportedStage, captions: Captions) -> Iterator[PaperTable]:
         caption = captions.caption(stage.key, question, origin, title, *remarks)
         signatures = list(dict.fromkeys(result["signature"] for result in cells.values()))
         name = captions.name(stage.key, key, question)
-        yield PaperTable(name, caption, kind.row_heading, columns, rows, notes, signatures)
+        corner = kind.row_heading or measure.capitalize()
+        yield PaperTable(name, caption, corner, columns, rows, notes, signatures)
 
 
 def _remarks(
@@ -84,6 +86,8 @@ def _remarks(
         yield "Each p is corrected by Holm's method."
         yield "Two systems with a p of 0.05 or more cannot be told apart."
         yield "The interval of their difference is then stretched to 0, if it does not hold 0."
+    if table in comparisons.REMARKS:
+        yield comparisons.REMARKS[table]
     for paper in method_papers(stage_type):
         yield from paper.caption_remarks(list(cells.values()))
     if table == "groups":

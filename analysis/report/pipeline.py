@@ -167,10 +167,12 @@ def _add_findings(
 ) -> None:
     stamp = SIMULATED if "simulated" in chain.kinds else ""
     suffix = section and section.signature_suffix
+    seen = {tuple(row.values()) for row in analysis.results}
     for finding in findings:
         row = result_row(finding.result, finding.stage, finding.question)
         row["signature"] += (suffix(row["measure"]) if suffix else "") + stamp
-        if row not in analysis.results:
+        if (values := tuple(row.values())) not in seen:
+            seen.add(values)
             analysis.results.append(row)
 
 

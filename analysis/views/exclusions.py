@@ -11,6 +11,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from analysis.models import Report
+from analysis.report.forms.comparisons import BY
 from analysis.stored_results.reports import report_status
 from annotation.crowd import exclusions
 from annotation.models import Enrolment, Judgement
@@ -77,8 +78,9 @@ def _with_and_without(report: Report | None) -> list[tuple[JSON, JSON | None]]:
     schemes = [x.scheme_noun for x in TASK_TYPES.values() if issubclass(x, HasScheme)]
 
     def name(row: JSON) -> tuple[str, ...]:
-        # A label of a scheme has an alpha for each version of that scheme.
-        versions = (setting_of(row["signature"], scheme) for scheme in schemes)
+        # A label of a scheme has an alpha for each version of that scheme, and a term of a mixed
+        # model a variance for each factor.
+        versions = (setting_of(row["signature"], scheme) for scheme in (*schemes, BY))
         return *(row[x] for x in ("stage", "question", "measure", "subject")), *versions
 
     if report is None:

@@ -15,6 +15,7 @@ from analysis.stored_results.details import detail_or_404, read_details, sorted_
 from analysis.stored_results.reports import latest_report, report_status
 from analysis.views.chart_response import svg_response
 from analysis.views.final_labels import adjudicated_stages
+from analysis.views.power import planner
 from annotation.stages.items import active_items
 from annotation.views.page_context import page_of, study_page
 from manyvoices.records import JSON
@@ -36,6 +37,7 @@ def results(request: HttpRequest, key: str) -> HttpResponse:
     context = {"report": report, "sections": sections, "section": section, "stale": stale}
     if report and section:
         context["page"] = _page(request, report, section)
+        context["planner"] = planner(request, section["summary"])
     if not (section and section["pilot"]):
         context["adjudicated"] = adjudicated_stages(request, member.study)
     return study_page(request, member, "results/page.html", job=job, **context)
@@ -67,6 +69,9 @@ def chart(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     for question in summary.get("scores", []):
         if question["name"] == request.GET.get("of"):
             return svg_response(request, question["tasks"].get(request.GET.get("measure")))
+    for comparison in summary.get("comparisons", []) if "comparison" in request.GET else []:
+        if str(comparison["number"]) == request.GET["comparison"]:
+            return svg_response(request, comparison.get("chart"))
     if "name" in request.GET:
         return svg_response(request, summary.get("charts", {}).get(request.GET["name"]))
     return svg_response(request, summary.get("chart"))

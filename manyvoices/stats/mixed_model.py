@@ -11,11 +11,12 @@ that varies between people is tested against the variance between annotators.
 """
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from manyvoices.stats.arrays import Floats, Indices
+from manyvoices.stats.arrays import Floats, Indices, Ints
 from manyvoices.stats.crossed_effects import Covariance, CrossedDesign, Side
 
 TERMS = ("input", "input:system", "annotator", "annotator:system")
@@ -94,6 +95,14 @@ def fit_mixed_model(
         fit.slopes[free],
         spread**4 * _inverse(information),
     )
+
+
+def identified_terms(system: Ints, input: Ints | None, annotator: Ints | None) -> list[str]:
+    """The terms that `fit_mixed_model` keeps for this design."""
+    systems = system.astype(np.intp)
+    sides = (_side(x if x is None else x.astype(np.intp), systems) for x in (input, annotator))
+    levels = [each for side in sides for each in (side.group, side.cell)]
+    return list(compress(TERMS, _identified(levels, systems)))
 
 
 def _numbered(values: Indices) -> Indices:

@@ -126,7 +126,7 @@ PAPER = MethodPaper(
     },
     rounding={
         "judge_agreement|order_consistency": PERCENT,
-        "rating(_controlled)?|elo(_separability)?|rank": WHOLE,
+        "rating(_controlled)?|elo(_separability)?": WHOLE,
     },
     scoring={
         r"rating\|": f"Systems were rated by the Bradley–Terry model {cite('bradley1952rank')}, "

@@ -20,7 +20,8 @@ pytestmark = pytest.mark.method("pyramids")
 START = "/studies/study/"
 # The other recipes are forms too, or have the stages of these.
 WITH_OWN_PAGES = sorted(
-    set(recipes.names()) - {"crowd", "creativity", "labelling", "write-verify", "explanations"}
+    set(recipes.names())
+    - {"crowd", "creativity", "labelling", "write-verify", "explanations", "systems"}
 )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from analysis.paper import comparisons
 from analysis.paper.exported_stage import ExportedStage, exported_stages
 from analysis.paper.latex import PREAMBLE
 from analysis.paper.prose import agreement, crowd, scoring, study, tasks
@@ -19,6 +20,7 @@ from analysis.paper.prose.wording import (
 )
 from analysis.paper.sources import PaperSources
 from annotation.tasktypes.material import MaterialTask
+from manyvoices.results import setting_of
 
 
 def files(sources: PaperSources) -> Iterator[tuple[str, str]]:
@@ -62,7 +64,14 @@ def _parts(sources: PaperSources) -> Iterator[tuple[str, str]]:
         yield "Exclusions", study.exclusions(sources)
     if results := [result for result in sources.analysis.results if result["value"] is not None]:
         sentences = scoring.scores(sources, results) + scoring.tests(sources, results)
-        yield "Analysis", paragraph(*sentences, agreement.further(sources), intervals(results))
+        # A mixed model's intervals are described with the model.
+        others = [x for x in results if not setting_of(x["signature"], "fit").startswith("mixed")]
+        sentences += [
+            agreement.further(sources),
+            intervals(others),
+            *comparisons.sentences(results),
+        ]
+        yield "Analysis", paragraph(*sentences)
 
 
 def _stage(stage: ExportedStage) -> str:

@@ -10,6 +10,7 @@ from analysis.report.forms.pooling import PooledQuestion
 from analysis.report.variables import with_unknown_named
 from manyvoices.inference.estimates import EstimateRequest, estimate
 from manyvoices.results import Resampling, Result
+from manyvoices.stats.arrays import Floats
 from manyvoices.stats.codes import Codes, codes_of
 from manyvoices.stats.means import mean_over_items
 from manyvoices.stats.sampling_error import Bounds
@@ -38,7 +39,7 @@ def question_results(pooled: PooledQuestion, resampling: Resampling) -> list[Res
         return EstimateRequest("share", key, mean(lambda x: key in x, SHARE))
 
     if numeric:
-        wanted = [EstimateRequest("mean", None, mean(float, _bounds(pooled, codes)))]
+        wanted = [EstimateRequest("mean", None, mean(float, scale_ends(pooled, codes.values)))]
     else:
         wanted = [of_option(key) for key in keys]
     return estimate(wanted, {"over": "items"}, resampling, named)
@@ -55,10 +56,10 @@ def _codes(pooled: PooledQuestion) -> tuple[Codes, bool]:
     return codes_of(level, pooled.item, annotator, value), unknown < len(value)
 
 
-def _bounds(pooled: PooledQuestion, codes: Codes) -> Bounds:
+def scale_ends(pooled: PooledQuestion, answers: Floats) -> Bounds:
     """The question's minimum and maximum, unless an earlier version allowed answers beyond them."""
     least, most = (getattr(pooled.question, name) for name in ("min", "max"))
     return (
-        -math.inf if least is None or (codes.values < least).any() else least,
-        math.inf if most is None or (codes.values > most).any() else most,
+        -math.inf if least is None or (answers < least).any() else least,
+        math.inf if most is None or (answers > most).any() else most,
     )

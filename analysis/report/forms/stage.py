@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from analysis.report.forms.comparisons import comparisons
 from analysis.report.forms.item_details import ItemDetails
 from analysis.report.forms.means import question_results
 from analysis.report.forms.pooling import pool
@@ -44,8 +45,9 @@ def analyse_form(
     details = ItemDetails(items, task_type, questions, talliers, chain[0].variables)
     summary = {"questions": summaries, "items": len(record.items)}
     summary["uneven"] = any(len(np.unique(pooled.sizes)) > 1 for pooled in questions)
+    compared, summary["comparisons"] = comparisons(record, questions, resampling, feedback)
     substitution_findings, summary["standings"] = substitution_results(record, resampling)
     section = Section(findings, summary | {"systems": len(record.systems)}, details)
     for add_results in load_all(lambda method: method.form_analyses):
         section = add_results(chain[0], section, resampling)
-    return replace(section, findings=[*section.findings, *substitution_findings])
+    return replace(section, findings=[*section.findings, *compared, *substitution_findings])

@@ -35,7 +35,12 @@ from manyvoices.files.source import Source
 from manyvoices.model_labels.predicted_ratings import fits, rating_rows, read_ratings
 from manyvoices.records import JSON, Coding, ItemRecord, StageRecord, Variable
 from manyvoices.settings_schema import Names, SettingConflict, Settings, setting
+from manyvoices.tables.systems import SYSTEM
 from manyvoices.text.strings import fold
+
+
+def _folded(names: list[str]) -> list[str]:
+    return list(dict.fromkeys(map(fold, names)))
 
 
 class FormSettings(Settings):
@@ -48,13 +53,24 @@ class FormSettings(Settings):
     questions: list[AnyQuestion] = setting(
         ..., "Questions", {"noun": "question"}, min_length=1, max_length=200
     )
+    # The default is not stored, so that a protocol from before this setting is still the same.
+    compare: Annotated[Names, AfterValidator(_folded)] = setting(
+        [SYSTEM],
+        "Columns to compare results by",
+        {
+            "widget": "names",
+            "help": "Each value gets its own results. The column can stay private.",
+        },
+        max_length=10,
+        exclude_if=lambda names: names == [SYSTEM],
+    )
     group_column: Annotated[str, AfterValidator(fold)] = setting(
         "group",
         "Column that names an item's group",
         {"more": True, "help": "With right answers, a group counts only if all of it is right."},
     )
     min_group_size: int = setting(1, "Fewest items in a scored group", {"more": True}, ge=1)
-    hide: Annotated[Names, AfterValidator(lambda names: [*map(fold, names)])] = setting(
+    hide: Annotated[Names, AfterValidator(_folded)] = setting(
         [],
         "Columns to hide, for an answer-only round",
         {"widget": "names", "more": True, "help": "Answers are then tested against chance."},
@@ -153,6 +169,10 @@ class FormTask(
         if missing := sorted(named - (kinds.keys() - {"id"})):
             raise InputError(
                 f"has no column {listed(missing)} to hide or group by. Found {listed(kinds, 20)}."
+            )
+        if missing := sorted(set(self.settings.compare) - {SYSTEM} - (kinds.keys() - {"id"})):
+            raise InputError(
+                f"has no column {listed(missing)} to compare by. Found {listed(kinds, 20)}."
             )
 
     def with_columns_shown(self, styles: Mapping[str, str]) -> Self:

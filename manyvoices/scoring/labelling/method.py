@@ -1,4 +1,4 @@
-from manyvoices.method import ASK, BUILD, AnnotationMethod, Recipe
+from manyvoices.method import ASK, BUILD, JUDGE, AnnotationMethod, Recipe
 
 METHOD = AnnotationMethod(
     app="methods.labelling",
@@ -6,6 +6,7 @@ METHOD = AnnotationMethod(
         Recipe("labelling", "Labelling", ASK),
         Recipe("crowd", "Crowd study", ASK),
         Recipe("write-verify", "Write, then verify", BUILD),
+        Recipe("systems", "Rate systems", JUDGE),
     ],
     position=20,
 )

@@ -47,7 +47,8 @@ function field(schema, holder, name, context) {
     });
     return labelled(schema, control, className);
   };
-  const value = holder[name];
+  // A setting may be left out of the values while it has its default.
+  const value = name in holder ? holder[name] : schema.default;
   const words = (each) => each[0].toUpperCase() + each.slice(1).replaceAll("_", " ");
 
   const special =

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from analysis.paper.measures import rounded
+from analysis.report.forms.comparisons import is_comparison
 from analysis.stored_results.reports import current_report
 from annotation.crowd import exclusions
 from annotation.models import Judgement
@@ -196,7 +197,9 @@ def check_shares(results, report, pages, drawn):
     """Each option's bar, by its label, on the page and in the paper's figure."""
     rows = {words_of(x) for page in pages for x in re.findall(r"<tr>.*?</tr>", page, re.DOTALL)}
     bars = {(x["label"], x["percent"]) for chart in drawn for x in chart.get("bars", ())}
-    for result in (x for x in results if x["measure"] in ("share", "mean_rank")):
+    # A single system's shares are in a table, and have no bars.
+    overall = (x for x in results if not is_comparison(x["signature"]))
+    for result in (x for x in overall if x["measure"] in ("share", "mean_rank")):
         stage = report.study.stages.get(key=result["stage"])
         [question] = (x for x in stage.task_type.settings.questions if x.key == result["question"])
         label, value = question.categories[result["subject"]], written(result)[0]

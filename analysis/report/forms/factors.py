@@ -1,0 +1,105 @@
+"""What a form's answers are compared by, and which of its items have the same input."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.report.forms.pooling import PooledQuestion
+from annotation.tasktypes.form.task import FormTask
+from manyvoices.inference.system_means import RatingDesign
+from manyvoices.records import ItemRecord, StageRecord
+from manyvoices.stats.arrays import Floats, Ints
+from manyvoices.stats.categorical import Categorical
+from manyvoices.tables.cells import is_missing_among_words, trimmed
+from manyvoices.tables.systems import INPUT_COLUMNS
+
+# A column with one of these names is the input, even if another divides the items more finely.
+_CERTAIN_INPUTS = ("input_id", "input")
+
+
+@dataclass(frozen=True)
+class Factor:
+    """Something that answers are compared by. It may belong to the item, the person or neither."""
+
+    name: str
+    # Gives the level of each answer to a question, or "" for an answer that has none.
+    levels: Callable[[PooledQuestion], Categorical[str]]
+
+
+@dataclass(frozen=True)
+class ComparedAnswers:
+    """The answers to one question that have a level of one factor."""
+
+    factor: str
+    pooled: PooledQuestion
+    # Their rows in `pooled`.
+    rows: Ints
+    design: RatingDesign
+
+    @property
+    def scores(self) -> Floats:
+        values = self.pooled.value
+        return np.asarray(np.array(values.values, float)[values.index[self.rows]])
+
+
+def compared_columns(form: FormTask, columns: Collection[str]) -> list[str]:
+    """Those of the items' columns that a comparison reads, whether or not they are shown."""
+    compared = [x for x in form.settings.compare if x in columns]
+    inputs = [x for x in INPUT_COLUMNS if x in columns and x not in compared]
+    return compared + inputs[:1] if compared else []
+
+
+class StageFactors:
+    def __init__(self, record: StageRecord) -> None:
+        self._items, form = record.items, FormTask(record.protocols[-1])
+        present = set[str]().union(
+            *(x.fields for x in self._items), *(x.private for x in self._items)
+        )
+        read = compared_columns(form, present)
+        self.factors = [self._of_column(x) for x in read if x in form.settings.compare]
+        self._places = {item.key: n for n, item in enumerate(self._items)} if read else {}
+        candidates = [x for x in (*read, *form.columns) if read and x not in form.settings.compare]
+        # The column is "" if each item is an input of its own.
+        self.input_column, self._inputs = self._shared_input(candidates)
+
+    def compared(self, questions: Sequence[PooledQuestion]) -> Iterator[ComparedAnswers]:
+        for factor in self.factors:
+            for pooled in questions:
+                levels = factor.levels(pooled)
+                rows = np.flatnonzero(levels.where(bool)).astype(np.int32)
+                who = pooled.annotator.take(rows)
+                unknown = who.where(lambda name: name is None)
+                design = RatingDesign(
+                    levels.take(rows).sorted(),
+                    self._inputs[self._item_places(pooled)[rows]],
+                    None if unknown.all() else who.codes_apart(unknown),
+                )
+                yield ComparedAnswers(factor.name, pooled, rows, design)
+
+    def _of_column(self, column: str) -> Factor:
+        cells = _cells(self._items, column)
+        return Factor(column, lambda pooled: cells.take(self._item_places(pooled)))
+
+    def _item_places(self, pooled: PooledQuestion) -> Ints:
+        places = np.array([self._places[key] for key in pooled.item.values], np.int32)
+        return np.asarray(places[pooled.item.index])
+
+    def _shared_input(self, candidates: Sequence[str]) -> tuple[str, Ints]:
+        """Of the columns in which most items share a value, takes the one with most such values."""
+        best, most, inputs = "", 1, np.arange(len(self._items), dtype=np.int32)
+        for column in dict.fromkeys(candidates):
+            cells = _cells(self._items, column)
+            codes = cells.codes_apart(~cells.where(bool))
+            sizes = np.bincount(codes)
+            shared = sizes[sizes > 1]
+            if column in _CERTAIN_INPUTS and len(cells.values) > 1 and len(shared):
+                return column, codes
+            if len(shared) > most and 2 * shared.sum() >= len(codes):
+                best, most, inputs = column, len(shared), codes
+        return best, inputs
+
+
+def _cells(items: Sequence[ItemRecord], column: str) -> Categorical[str]:
+    cells = Categorical.of(str(x.fields.get(column) or x.private.get(column, "")) for x in items)
+    return cells.map(lambda cell: "" if is_missing_among_words(cell) else trimmed(cell))
