@@ -8,6 +8,7 @@ from annotation.lead_actions.system_outputs import load_systems
 from annotation.lineage.orphans import trace_study
 from annotation.models import Item, Stage, Upload
 from annotation.stages import lifecycle
+from annotation.stages.follower_columns import followers_in_step
 from annotation.stages.items import ItemChanges, change_items, compare_items
 from annotation.stages.row_matching import StoredItems
 from annotation.tasktypes.base import TaskType
@@ -123,8 +124,9 @@ def _replace_items(
     changes = compare_items(stage, read_items(table, task_type, media, feedback).items)
     store_media(stage.study_id, media, feedback)
     settings = task_type.settings.model_dump(mode="json")
-    lifecycle.set_protocol(stage, stage.protocol.instructions, settings)
-    change_items(stage, changes, feedback)
+    with followers_in_step(stage):
+        lifecycle.set_protocol(stage, stage.protocol.instructions, settings)
+        change_items(stage, changes, feedback)
     if changes.replace:  # A recipe's outputs and simulation hints were for the replaced items.
         load_systems(stage, {}, feedback)
         with write_transaction():

@@ -9,6 +9,7 @@ from annotation.design.options import StageOptions, read_options
 from annotation.lineage import snapshots
 from annotation.models import Listing, Stage, Task
 from annotation.stages import connections, lifecycle
+from annotation.stages.follower_columns import followers_in_step, show_usual_columns
 from annotation.stages.key_changes import work_has_begun
 from annotation.stages.terms_changes import check_admission_rules
 from annotation.tasktypes import TASK_TYPES
@@ -49,6 +50,7 @@ def add_stage(
         stage = lifecycle.create_stage(study, key, type_name, source, settings=settings)
         stage.title = title or stage.title
         stage.save(update_fields=["title"])
+        show_usual_columns(stage)
         connections.save_order(list(study.stages.all()))
         audit.record(study.pk, f"Added the stage {key!r}.")
     return stage
@@ -169,8 +171,10 @@ def _connect(stage: Stage, source: Stage | None) -> None:
     _refuse(why_source_is_fixed(stage))
     terms = stage.terms
     check_admission_rules(stage.study, terms, bool(source), [*terms.took_part_in, *terms.not_in])
-    stage.source = source
-    stage.save(update_fields=["source"])
+    with followers_in_step(stage):
+        stage.source = source
+        stage.save(update_fields=["source"])
+        show_usual_columns(stage)
     # A table that waits for its columns to be confirmed has no place in a stage with a source.
     stage.uploads.all().delete()
     _forget_reports(stage.study)

@@ -15,6 +15,7 @@ from annotation.lead_actions.open_stage import open_to_all
 from annotation.models import Consent, Stage
 from annotation.stages import lifecycle
 from annotation.stages.derived_columns import columns_to_offer
+from annotation.stages.follower_columns import followers_in_step
 from annotation.stages.imported_answers import AnswersSetAside, EarlierAnswers, made_by_import
 from annotation.stages.key_changes import KeyChanges, change_keys, keys_in_items, work_has_begun
 from annotation.stages.protocol_differences import differences, keys_used
@@ -141,7 +142,7 @@ def _check_and_save(request: HttpRequest, stage: Stage, next_url: str) -> HttpRe
         return JsonResponse({"faults": []} | ({"warning": warning} if warning else {}))
 
     feedback, version = ProgressReporter(), stage.protocol.version
-    with write_transaction():
+    with write_transaction(), followers_in_step(stage):
         lifecycle.lock(stage)
         if body.get("base") != digest(lifecycle.settings_of(stage)):
             raise InputError(

@@ -7,7 +7,7 @@ from annotation.models import Item, Judgement, Stage
 from annotation.stages.lifecycle import join_path, settings_of
 from annotation.tasktypes import TASK_TYPES
 from projects.models import Study
-from tests.support.pages import add_through_pages, do_jobs, unzipped, upload, zipped
+from tests.support.pages import add_through_pages, do_jobs, edit, unzipped, upload, zipped
 from tests.support.studies import Person
 
 pytestmark = pytest.mark.method("commonsense", "corrections", "preferences")
@@ -221,3 +221,55 @@ def test_simulated_annotators_follow_a_table_from_the_page(make_form, lead, clie
     assert [x.answer for x in Judgement.objects.all()] == [{"score": 2}] * 3
     client.post(path, {"random": ""})
     assert Stage.objects.get().simulation == {}
+
+
+def shown(key):
+    return Stage.objects.get(study__key="study", key=key).task_type.columns
+
+
+def ask_for(client, stage, *keys):
+    questions = [{"key": key, "kind": "text", "prompt": f"Your {key}"} for key in keys]
+    stage = Stage.objects.get(key=stage)
+    assert edit(client, stage, lambda x: x.update(questions=questions))["faults"] == []
+
+
+def test_a_form_follows_the_columns_and_questions_that_its_source_gets_later(blank, client):
+    add(client, "form", "write")
+    add(client, "form", "check", "write")
+    add(client, "form", "audit", "check")
+    assert shown("check") == ("text", "rating")
+    table = upload("t.csv", "id,sentence,system\n1,It rains.,secret\n")
+    add_through_pages(client, f"{STUDY}stages/write/add/", table)
+    ask_for(client, "write", "paraphrase")
+    assert shown("check") == ("sentence", "paraphrase")
+    assert shown("audit") == ("sentence", "paraphrase", "rating")
+    assert design(rebuilt(client)) == design()
+
+    client.post(f"{STUDY}stages/write/advance/")
+    Person(Stage.objects.get(study__key="study", key="write"), "a").give(paraphrase="Rain falls.")
+    client.post(f"{STUDY}stages/check/advance/")
+    do_jobs()
+    task = str(Person(Stage.objects.get(study__key="study", key="check"), "b").post())
+    assert all(text in task for text in ("It rains.", "Your paraphrase", "Rain falls."))
+    assert "secret" not in task
+
+
+def test_a_column_that_the_lead_left_out_of_a_later_form_stays_out(blank, client):
+    add(client, "form", "write")
+    add(client, "form", "check", "write")
+    edit(client, Stage.objects.get(key="check"), lambda x: x.update(show=["rating"]))
+    ask_for(client, "write", "rating", "reason")
+    assert shown("check") == ("rating",)
+    ask_for(client, "write", "summary", "reason")
+    assert shown("check") == ("summary",)
+
+
+def test_a_form_is_connected_to_a_stage_and_back_to_a_table(blank, client):
+    add(client, "form", "judge")
+    add(client, "collect", "ask")
+    change(client, "judge", source="ask")
+    assert (design(), shown("judge")) == ([("ask", None), ("judge", "ask")], ("question", "answer"))
+    change(client, "judge", source="")
+    add_through_pages(client, f"{STUDY}stages/judge/add/", upload("t.csv", "id,text\n1,One\n"))
+    assert "already has its items" in change(client, "judge", source="ask").text
+    assert (design(), shown("judge")) == ([("ask", None), ("judge", None)], ("text",))
