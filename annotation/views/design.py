@@ -57,9 +57,9 @@ class StageForm(forms.Form):
     source = line_field(64, required=False)
     position = forms.TypedChoiceField(label="Place in the order of stages", coerce=int)
 
-    def __init__(self, *data: Any, stage: Stage) -> None:
+    def __init__(self, data: Any = None, files: Any = None, *, stage: Stage) -> None:
         source = stage.source.key if stage.source else ""
-        super().__init__(*data, initial=vars(stage) | {"source": source})
+        super().__init__(data, files, initial=vars(stage) | {"source": source})
         stages = list(stage.study.stages.all())
         # A study from an earlier release may have gaps in its positions, or ties.
         places = sorted({*range(len(stages)), stage.position})
@@ -124,7 +124,8 @@ def change(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
         with show_errors(request, form):
             sent = form.cleaned_data
             source = find_stage(member.study, sent["source"]) if sent["source"] else None
-            edit_design.change_stage(stage, edit_design.Placement(**sent | {"source": source}))
+            wanted = edit_design.Placement(sent["title"], sent["key"], source, sent["position"])
+            edit_design.change_stage(stage, wanted)
             messages.success(request, f"Saved “{stage.title}”.")
             return _back_to(stage)
         stage = stage_or_404(member, stage_key)  # The refused changes must not show as made.
