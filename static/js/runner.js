@@ -220,8 +220,7 @@ async function render(reply) {
   ui.skip.hidden ||= reply.phase === "test" || Boolean(reply.only);
   ui.stop.hidden ||= Boolean(reply.only);
   if (!trial) ui.leave.hidden ||= ["withdrawn", "withdrawal_requested"].includes(reply.reason);
-  // The offer to hand over a shared computer shows to a returning annotator until they answer, and
-  // again on the last page, for the next person.
+  // A shared computer can be handed over until a returning annotator answers, and at the end.
   if (ui.shared)
     ui.shared.hidden = !(reply.state === "done" || (!before && "returning" in ui.shared.dataset));
 
@@ -276,7 +275,7 @@ function showEnding(reply) {
   ui.left.hidden = reply.completed;
   ui.toGo.hidden = !reply.minutes_to_go;
   ui.toGo.textContent = fill(ui.toGo.dataset.text, { minutes: reply.minutes_to_go });
-  // Handing in a code cannot be undone, so somebody who stopped short is first offered more work.
+  // A code cannot be taken back, so whoever stopped short is first offered more work.
   const stoppedShort = reply.reason === "stopped" && !reply.completed;
   ui.continue.classList.toggle("primary", stoppedShort);
   ui.return.classList.toggle("primary", !stoppedShort);

@@ -35,14 +35,20 @@ def select(site, query):
 
 
 def stored(site, study):
-    """How often each answer is in the study or in an import's waiting room, by its status."""
+    """How often each answer of a study is there, by its status."""
     rows = select(
         site,
         f"""SELECT CAST(j.answer AS TEXT), j.status FROM annotation_judgement j
         JOIN annotation_item i ON i.id = j.item_id JOIN annotation_stage s ON s.id = i.stage_id
-        JOIN projects_study p ON p.id = s.study_id WHERE p.key = '{study}' OR p.id < 0""",
+        JOIN projects_study p ON p.id = s.study_id WHERE p.key = '{study}'""",
     )
     return Counter((*json.loads(answer)["answers"], status) for answer, status in rows)
+
+
+def waiting(site):
+    """How many judgements are in the hidden studies that hold unfinished imports."""
+    rooms = select(site, "SELECT key FROM projects_study WHERE id < 0")
+    return sum(stored(site, key).total() for [key] in rooms)
 
 
 class Gate:
@@ -90,6 +96,7 @@ class Lead(httpx.Client):
         eventually(lambda: self.job()["state"] in ("done", "failed"))
         assert self.job()["state"] == "done"
         assert stored(self.site, self._key) == {("tea", "counted"): ANSWERS}
+        assert waiting(self.site) == 0
 
 
 class Crowd:

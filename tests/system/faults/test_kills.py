@@ -12,7 +12,7 @@ import pytest
 
 from tests.support.installation import eventually
 from tests.support.visitor import Visitor
-from tests.system.faults.scene import Gate, Lead, hurry, stored
+from tests.system.faults.scene import ANSWERS, Gate, Lead, hurry, stored, waiting
 
 ITEMS, PER_ITEM, PEOPLE = 10, 20, 26
 
@@ -76,7 +76,8 @@ def test_the_job_runner_and_then_the_server_are_killed_and_nothing_is_lost_or_do
             ]
             eventually(lambda: len(acknowledged) >= 2 * PEOPLE)
             site.kill(server)
-            assert {status for _, status in stored(site, "kills")} == {"pending"}
+            assert not stored(site, "kills")
+            assert 0 < waiting(site) < ANSWERS
             gate.open()
             site.serve("--processes", "2")
             for person in people:
