@@ -12,6 +12,7 @@ from itertools import combinations
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
+from threadpoolctl import threadpool_limits
 
 from manyvoices.inference.paired_tests import SIGNIFICANT, holm
 from manyvoices.results import Resampling, Result, signature
@@ -150,7 +151,8 @@ def _fit(score: Floats, design: RatingDesign) -> tuple[MixedModel | None, str | 
         x if x is None else x.astype(np.intp) for x in (design.input, design.annotator)
     )
     # A degenerate design shows in figures that are not finite, which are looked for below.
-    with np.errstate(all="ignore"):
+    # The fit makes many small products, which several threads only slow down.
+    with np.errstate(all="ignore"), threadpool_limits(1):
         try:
             model = fit_mixed_model(score, design.system.index.astype(np.intp), input, annotator)
         except np.linalg.LinAlgError:

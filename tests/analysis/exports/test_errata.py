@@ -30,3 +30,16 @@ def test_only_a_figure_that_lost_its_texts_is_put_down_to_their_language(
     made_by, model_loaded, now, why
 ):
     assert ExportErrata(made_by, NO_STAGES, model_loaded).why(EMBEDDED, now) == why
+
+
+@pytest.mark.parametrize(
+    ("made_by", "signature", "is_newer"),
+    [
+        ("0.1.0", "mean|by:system|", True),
+        ("0.1.0", "mean|over:items|", False),
+        ("0.2.0", "mean|by:system|", False),
+    ],
+)
+def test_only_the_first_releases_exports_may_lack_results_by_system(made_by, signature, is_newer):
+    result = {"measure": "mean", "signature": signature}
+    assert ExportErrata(made_by, NO_STAGES, True).is_newer(result) == is_newer
