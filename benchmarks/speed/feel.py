@@ -25,7 +25,7 @@ TIMED = """() => new Promise((resolve) => {
 def next_task() -> str:
     from playwright.sync_api import sync_playwright
 
-    with studies.installation() as site, sync_playwright() as playwright:
+    with studies.installation(studies.Setup()) as site, sync_playwright() as playwright:
         path, waits = studies.open_study(site, 1000, 3), []
         studies.serve(site)
         chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium")
@@ -39,7 +39,7 @@ def next_task() -> str:
 
 
 def warm_start() -> str:
-    with studies.installation() as site:
+    with studies.installation(studies.Setup()) as site:
         studies.open_study(site, 1000, 3)
         times = []
         for _ in range(6):

@@ -54,8 +54,8 @@ def answer(site: Installation, path: str, most: int, group: str = "v") -> Run:
         return Run(sum(pool.map(annotate, visitors)), time.monotonic() - start)
 
 
-def measure(postgresql: str = "") -> Run:
-    with studies.installation(postgresql) as site:
+def measure(setup: studies.Setup) -> Run:
+    with studies.installation(setup) as site:
         path = studies.open_study(site, ITEMS, PER_ITEM)
         studies.serve(site)
         run = answer(site, path, ITEMS)

@@ -28,10 +28,10 @@ PAGES = (
 )
 
 
-def measure(places: int, postgresql: str = "") -> Iterator[str]:
+def measure(places: int, setup: studies.Setup) -> Iterator[str]:
     """The large study is nine tenths full. Every run is of a thousand answers."""
     each, small = 1000 // rate.ANNOTATORS, []
-    with studies.installation(postgresql) as site:
+    with studies.installation(setup) as site:
         large = studies.open_study(site, places // PER_ITEM, PER_ITEM, filled=PER_ITEM - 1)
         studies.serve(site)
         rate.answer(site, large, 5, "warming")
@@ -39,7 +39,7 @@ def measure(places: int, postgresql: str = "") -> Iterator[str]:
         with studies.lead(site) as lead:
             pages = list(_pages(lead))
     for _ in runs:
-        with studies.installation(postgresql) as site:
+        with studies.installation(setup) as site:
             path = studies.open_study(site, 1100 // PER_ITEM, PER_ITEM)
             studies.serve(site)
             rate.answer(site, path, 5, "warming")

@@ -2,19 +2,23 @@
 
 import json
 import re
+import runpy
 import secrets
+import sqlite3
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
 import psycopg
 
-from benchmarks.filling import fill
-from tests.support.installation import Installation
+from tests.support.installation import ROOT, Installation
 
 QUESTIONS = [{"key": "rating", "kind": "scale", "max": 3}, {"key": "why", "kind": "text"}]
 ANSWER = {"rating": 2, "why": "It reads well."}
@@ -25,19 +29,34 @@ def text(number: int) -> str:
     return f"Here is the made-up text of item {number}, which is about as long as a sentence."
 
 
+@dataclass(frozen=True)
+class Setup:
+    """What is measured: the version in a checkout, on SQLite or on a PostgreSQL server."""
+
+    checkout: Path = ROOT
+    postgresql: str = ""
+
+    def __str__(self) -> str:
+        database = "PostgreSQL" if self.postgresql else "SQLite"
+        return database if self.checkout == ROOT else f"{database}, released"
+
+
 @contextmanager
-def installation(postgresql: str = "") -> Iterator[Installation]:
-    """A new one. With the address of a PostgreSQL server, in a new database there."""
+def installation(setup: Setup) -> Iterator[Installation]:
+    """A new one. On PostgreSQL it has a new database."""
     with ExitStack() as stack:
         url = ""
-        if postgresql:
+        if setup.postgresql:
             name = f"manyvoices_{secrets.token_hex(4)}"
-            admin = stack.enter_context(psycopg.connect(postgresql, autocommit=True))
+            admin = stack.enter_context(psycopg.connect(setup.postgresql, autocommit=True))
             admin.execute(f"CREATE DATABASE {name}")
             stack.callback(admin.execute, f"DROP DATABASE {name} WITH (FORCE)")
-            url = urlsplit(postgresql)._replace(path=f"/{name}").geturl()
+            url = urlsplit(setup.postgresql)._replace(path=f"/{name}").geturl()
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        yield stack.enter_context(closing(Installation(folder, DATABASE_URL=url)))
+        site = Installation(folder, DATABASE_URL=url, PYTHONPATH=str(setup.checkout))
+        # Every version starts as it does for its users, and not from the tests' fork server.
+        site.command = [sys.executable, str(setup.checkout / "manage.py")]
+        yield stack.enter_context(closing(site))
 
 
 def open_study(site: Installation, items: int, per_item: int, filled: int = 0) -> str:
@@ -49,8 +68,16 @@ def open_study(site: Installation, items: int, per_item: int, filled: int = 0) -
     (site.folder / "study.yaml").write_text(json.dumps(study), encoding="utf-8")
     loaded = json.loads(site.run("load", "study.yaml", "--open", "--json"))
     if filled:
+        # Each version has its own way of filling its own tables.
+        fill = runpy.run_path(f"{site.env['PYTHONPATH']}/benchmarks/filling.py")["fill"]
         fill(site, "study", filled, max(min(items // 10, 2000), filled), STORED)
     return str(loaded["stages"][0]["join_path"])
+
+
+def select(site: Installation, query: str) -> list[Any]:
+    url, file = site.env["DATABASE_URL"], site.folder / "home" / "manyvoices.sqlite3"
+    with closing(psycopg.connect(url) if url else sqlite3.connect(file, timeout=60)) as database:
+        return list(database.execute(query).fetchall())
 
 
 def serve(site: Installation) -> None:
@@ -61,7 +88,7 @@ def serve(site: Installation) -> None:
 @contextmanager
 def lead(site: Installation) -> Iterator[httpx.Client]:
     """Makes the first account, with the link that the server printed."""
-    with httpx.Client(base_url=site.url, trust_env=False, timeout=120) as client:
+    with httpx.Client(base_url=site.url, trust_env=False, timeout=300) as client:
         token = re.findall(
             'csrfmiddlewaretoken" value="(.*?)"', client.get(site.printed_link()).text
         )
