@@ -1,5 +1,6 @@
 """The processes of `serve`: granian's web workers, and the job runner beside them."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -13,6 +14,7 @@ from typing import Any
 import django
 from django.conf import settings
 from django.db import connections
+from django.urls import reverse
 
 from manyvoices.errors import InputError
 
@@ -68,6 +70,7 @@ def serve(host: str, port: int, processes: int) -> None:
     from manyvoices_site.lanes import SERVER_THREADS
 
     raise_open_file_limit()
+    _load_views()  # Workers that are forked then share the work and the memory.
     connections.close_all()  # A forked worker must not share its parent's connection.
     threading.Thread(target=_keep_runner_alive, daemon=True).start()
     Granian(
@@ -93,7 +96,17 @@ def _web_worker() -> Any:
     from manyvoices_site.lanes import Lanes
     from manyvoices_site.wsgi import application
 
+    _load_views()
+    # A thread gives up Python's lock at every statement, and a thread that is computing then keeps
+    # it for this long. At the default of 5 ms, a lead's page made an answer take a quarter second.
+    sys.setswitchinterval(0.0005)
     return Lanes(application)
+
+
+def _load_views() -> None:
+    """Otherwise the first people to arrive would wait for this."""
+    reverse("healthz")
+    gc.freeze()  # The collector need never look at what is loaded by now.
 
 
 def _keep_runner_alive() -> None:

@@ -1,9 +1,8 @@
 """Chooses an annotator's next task, among the unseen ones that have a free place."""
 
 import zlib
-from typing import Any
 
-from annotation.assignment.sql import HeldLease, WorkContext, lease_task
+from annotation.assignment.sql import HeldLease, TaskRow, WorkContext, find_task, lease_task
 from projects.database.raw_sql import for_update, run_prepared
 
 # This is a scalar subquery, because PostgreSQL plans NOT EXISTS here as a join over all leases.
@@ -20,9 +19,15 @@ def claim(work: WorkContext, lapsed_first: bool) -> HeldLease | None:
     sql = "SELECT id, task_id FROM annotation_lease WHERE enrolment_id = %s AND state = 'expired'"
     lapsed = run_prepared(sql, [work.enrolment]) if lapsed_first else []
     # With an ORDER BY, PostgreSQL would walk all the open tasks to find this one.
-    taken = lapsed and _take_open_place(work, "AND t.id = %s", max(lapsed)[1])
-    taken = taken or _take_open_place(work, f"ORDER BY {_ORDER[work.fill]}")
-    return lease_task(work, taken[0][0], taken[0][1], work.round) if taken else None
+    task = _lock_open_task(work, "AND t.id = %s", max(lapsed)[1]) if lapsed else None
+    if task := task or _lock_open_task(work, f"ORDER BY {_ORDER[work.fill]}"):
+        # Multiplying modulo a prime scrambles the order, and needs no random state.
+        run_prepared(
+            """UPDATE annotation_task
+            SET places = places - 1, draw = (draw + %s) * 48271 %% 2147483647 WHERE id = %s""",
+            [zlib.crc32(work.pseudonym.encode()), task.id],
+        )
+    return lease_task(work, task)
 
 
 def free_and_held_places(work: WorkContext) -> tuple[bool, bool]:
@@ -48,35 +53,29 @@ def offer_skipped_again(work: WorkContext) -> None:
     run_prepared(sql, [work.enrolment, work.round])
 
 
-def _take_open_place(work: WorkContext, clause: str, *values: int) -> list[tuple[Any, ...]]:
-    # Multiplying modulo a prime scrambles the order, and needs no random state.
-    return run_prepared(
-        f"""UPDATE annotation_task SET places = places - 1, draw = (draw + %s) * 48271 %% 2147483647
-        WHERE id = (SELECT t.id FROM annotation_task t
-            WHERE t.round_id = %s AND t.places > 0 AND {_UNSEEN} {clause}
-            LIMIT 1 {for_update("SKIP LOCKED")})
-        RETURNING id, item_id""",
-        [zlib.crc32(work.pseudonym.encode()), work.round, work.enrolment, *values],
-    )
+def _lock_open_task(work: WorkContext, clause: str, *values: int) -> TaskRow | None:
+    """Finds an unseen task with a free place. Nobody else can take that before the commit."""
+    sql = f"""SELECT t.id FROM annotation_task t
+        WHERE t.round_id = %s AND t.places > 0 AND {_UNSEEN} {clause}
+        LIMIT 1 {for_update("SKIP LOCKED")}"""
+    return find_task(work, sql, [work.round, work.enrolment, *values])
 
 
 def claim_check(work: WorkContext, use: str) -> HeldLease | None:
     """Leases a known item that the annotator has not met, or their earliest task once more."""
     if use == "repeat":
-        sql = """SELECT t.id, t.item_id, t.round_id FROM annotation_lease l
+        sql = """SELECT t.id FROM annotation_lease l
             JOIN annotation_task t ON t.id = l.task_id JOIN annotation_item i ON i.id = t.item_id
             WHERE l.enrolment_id = %s AND l.round_id = %s AND l.state = 'answered'
             AND l.outdated = 0 AND i.state = 'active'
             AND (SELECT 1 FROM annotation_lease again WHERE again.repeat = 1
                 AND again.task_id = l.task_id AND again.enrolment_id = l.enrolment_id) IS NULL
             ORDER BY l.id LIMIT 1"""
-        found = run_prepared(sql, [work.enrolment, work.round])
+        task = find_task(work, sql, [work.enrolment, work.round])
     else:
-        sql = f"""SELECT t.id, t.item_id, t.round_id FROM annotation_task t
+        sql = f"""SELECT t.id FROM annotation_task t
             JOIN annotation_item i ON i.id = t.item_id
             WHERE t.round_id = %s AND i.state = 'known' AND i.use = %s AND {_UNSEEN}
             ORDER BY (t.draw + 1) * %s %% 2147483647 LIMIT 1"""
-        found = run_prepared(sql, [work.check_round, use, work.enrolment, work.seed + 1])
-    for task, item_id, round_ in found:
-        return lease_task(work, task, item_id, round_, use, int(use == "repeat"))
-    return None
+        task = find_task(work, sql, [work.check_round, use, work.enrolment, work.seed + 1])
+    return lease_task(work, task, use, int(use == "repeat"))

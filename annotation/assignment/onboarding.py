@@ -175,20 +175,18 @@ def _practice_or_test(
     """Gives the practice to those who have not begun, then the test. Returns as `_due_step`."""
 
     def next_task(
-        use: str, tasks: dict[int, int], results: dict[int, bool | None], attempt: int
+        use: str, tasks: list[int], results: dict[int, bool | None], attempt: int
     ) -> Turn | None:
         for task_id in (x for x in tasks if x not in results):
             lease = held
             if not (lease and lease.task == task_id):
                 if lease:  # Its item has been retired, or another now comes before it.
                     sql.end_lease(lease, Lease.State.EXPIRED)
-                lease = sql.lease_task(
-                    work, task_id, tasks[task_id], work.check_round, use, attempt
-                )
+                lease = sql.lease_task(work, sql.find_task(work, "%s", [task_id]), use, attempt)
             return Turn("task", state, lease, details=_progress(use, tasks, results))
         return None
 
-    practice = {} if state.answered else _known_tasks(work, "practice")
+    practice = [] if state.answered else _known_tasks(work, "practice")
     if turn := next_task("practice", practice, _results(work, "practice", 0), 0):
         return turn
     if not (tasks := _known_tasks(work, "test")):
@@ -208,10 +206,10 @@ def _practice_or_test(
     return Barred.FAILED_TEST.value
 
 
-def _known_tasks(work: WorkContext, use: str) -> dict[int, int]:
-    """Maps each task of this use to its item, in the order in which the items were added."""
+def _known_tasks(work: WorkContext, use: str) -> list[int]:
+    """The tasks of this use, in the order in which their items were added."""
     tasks = Task.objects.filter(round=work.check_round, item__state="known", item__use=use)
-    return dict(tasks.order_by("item").values_list("pk", "item"))
+    return list(tasks.order_by("item").values_list("pk", flat=True))
 
 
 def _results(work: WorkContext, use: str, attempt: int) -> dict[int, bool | None]:
@@ -221,5 +219,5 @@ def _results(work: WorkContext, use: str, attempt: int) -> dict[int, bool | None
     return dict(ended.values_list("task", "passed"))
 
 
-def _progress(use: str, tasks: dict[int, int], results: dict[int, bool | None]) -> JSON:
-    return {"phase": use, "progress": {"answered": len(tasks.keys() & results), "most": len(tasks)}}
+def _progress(use: str, tasks: list[int], results: dict[int, bool | None]) -> JSON:
+    return {"phase": use, "progress": {"answered": len(results.keys() & tasks), "most": len(tasks)}}

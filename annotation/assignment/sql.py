@@ -19,7 +19,7 @@ from annotation.tasktypes.base import TaskType
 from annotation.tasktypes.capabilities import Assisted
 from manyvoices.records import JSON, ItemRecord
 from manyvoices.text.strings import canonical
-from projects.database.raw_sql import for_update, prefer_index_order, run_prepared, timestamp
+from projects.database.raw_sql import for_update, run_prepared, timestamp
 
 # How many characters were typed, pasted and so on, by the name of the count.
 TypingCounts = dict[str, int]
@@ -66,6 +66,8 @@ class EnrolmentState:
     outcome: str
     invited_back: int
     earlier_answers: int
+    # A lease that they held when the enrolment was locked, and that was locked with it.
+    locked_lease: int | None
     # False once the request knows that they hold no lease, which saves a query.
     may_hold_lease: bool = True
 
@@ -73,6 +75,18 @@ class EnrolmentState:
     def worked(self) -> int:
         """The number of their answers that count towards the reward now on offer."""
         return self.answered - self.earlier_answers
+
+
+@dataclass(frozen=True)
+class TaskRow:
+    """A task that is about to be leased, under the stage's present protocol."""
+
+    id: int
+    round: int
+    item_id: int
+    task_type: TaskType
+    item: ItemRecord
+    expected: Expected | None
 
 
 @dataclass(frozen=True)
@@ -121,6 +135,7 @@ def simulated_work_context(token: str, pseudonym: str) -> WorkContext | None:
 
 
 def _work_context(visit_id: str, joins: str, who: str, token: str) -> WorkContext | None:
+    # The ORDER BY keeps PostgreSQL from reading every held lease through another index.
     rows = run_prepared(
         f"""SELECT e.id, a.id, a.pseudonym, e.piloted, s.type, s.state, s.current_round_id,
             s.current_protocol_id,
@@ -129,8 +144,9 @@ def _work_context(visit_id: str, joins: str, who: str, token: str) -> WorkContex
                 (SELECT COUNT(*) FROM annotation_task t JOIN annotation_item i ON i.id = t.item_id
                 WHERE t.round_id = s.current_round_id AND i.state = 'active') END,
             s.per_annotator + e.recodes, s.fill, s.lease_minutes,
-            EXISTS (SELECT 1 FROM annotation_lease l
-                WHERE l.round_id = s.current_round_id AND l.state = 'held' AND l.expires <= %s),
+            COALESCE((SELECT TRUE FROM annotation_lease l
+                WHERE l.round_id = s.current_round_id AND l.state = 'held' AND l.expires <= %s
+                ORDER BY l.expires LIMIT 1), FALSE),
             s.id, k.id, COALESCE(k.expires <= %s, FALSE), s.check_round_id, e.seed,
             {visit_id}, s.mix
         FROM annotation_link k JOIN annotation_stage s ON s.id = k.stage_id {joins}
@@ -153,10 +169,12 @@ def held_lease(work: WorkContext) -> HeldLease | None:
 
 
 def lock_enrolment(work: WorkContext) -> EnrolmentState:
-    sql = f"""SELECT answered, extras, mixed, cleared, halted, barred, outcome,
-        invited_back, earlier_answers
-        {prefer_index_order()} FROM annotation_enrolment WHERE id = %s {for_update()}"""
-    return EnrolmentState(*run_prepared(sql, [work.enrolment])[0][:9])
+    """Locks the enrolment and then the lease that it holds, which saves most turns a statement."""
+    sql = f"""SELECT answered, extras, mixed, cleared, halted, barred, outcome, invited_back,
+        earlier_answers, (SELECT id FROM annotation_lease
+            WHERE enrolment_id = e.id AND state = 'held' {for_update()})
+        FROM (SELECT * FROM annotation_enrolment WHERE id = %s {for_update()}) e"""
+    return EnrolmentState(*run_prepared(sql, [work.enrolment])[0])
 
 
 def update_enrolment(work: WorkContext, state: EnrolmentState, **values: object) -> None:
@@ -285,20 +303,33 @@ def supersede(lease: HeldLease) -> tuple[str, int] | None:
     return (rows[0][0], rows[0][1]) if rows else None
 
 
-def lease_task(
-    work: WorkContext, task: int, item_id: int, round_: int, use: str = "", repeat: int = 0
-) -> HeldLease | None:
-    settings, expected, key, *parts = run_prepared(
-        """SELECT p.settings, i.expected, i.key, i.fields, i.private, i.media
-        FROM annotation_item i, annotation_protocol p WHERE i.id = %s AND p.id = %s""",
-        [item_id, work.protocol],
-    )[0]
+def find_task(work: WorkContext, task_id: str, values: list[Any]) -> TaskRow | None:
+    """Reads the task whose id this SQL expression gives."""
+    rows = run_prepared(
+        f"""SELECT t.id, t.round_id, i.id, p.settings, i.expected, i.key, i.fields, i.private,
+            i.media
+        FROM annotation_task t JOIN annotation_item i ON i.id = t.item_id, annotation_protocol p
+        WHERE p.id = %s AND t.id = ({task_id})""",
+        [work.protocol, *values],
+    )
+    if not rows:
+        return None
+    task, round_, item_id, settings, expected, key, *parts = rows[0]
     task_type = stored_task_type(work.stage_type, settings)
     item = ItemRecord(key, *map(json.loads, parts))
-    random = Random(zlib.crc32(f"{work.pseudonym} {key}".encode()) + repeat)
-    layout = task_type.draw_layout(item, random)
+    return TaskRow(task, round_, item_id, task_type, item, expected and json.loads(expected))
+
+
+def lease_task(
+    work: WorkContext, task: TaskRow | None, use: str = "", repeat: int = 0
+) -> HeldLease | None:
+    if task is None:
+        return None
+    task_type = task.task_type
+    random = Random(zlib.crc32(f"{work.pseudonym} {task.item.key}".encode()) + repeat)
+    layout = task_type.draw_layout(task.item, random)
     if isinstance(task_type, Assisted):
-        layout = assisted_layout(task_type, work.enrolment, work.annotator, task, use, random)
+        layout = assisted_layout(task_type, work.enrolment, work.annotator, task.id, use, random)
     lease_id, protocol, has_draft = run_prepared(
         """INSERT INTO annotation_lease
             (task_id, enrolment_id, round_id, protocol_id, layout, use, repeat, state, claimed,
@@ -307,17 +338,15 @@ def lease_task(
         DO UPDATE SET state = 'held', claimed = excluded.claimed, expires = excluded.expires
         RETURNING id, protocol_id, draft IS NOT NULL""",
         [
-            *(task, work.enrolment, work.check_round if use else round_, work.protocol),
+            *(task.id, work.enrolment, work.check_round if use else task.round, work.protocol),
             *(canonical(layout), use, repeat, timestamp(), timestamp(work.lease_minutes)),
         ],
     )[0]
     # A resumed lease keeps what it first showed, and its draft, so it is read again.
     if protocol != work.protocol or has_draft or isinstance(task_type, Assisted):
         return find_lease(work, lease_id)
-    expected = expected and json.loads(expected)
-    return HeldLease(
-        lease_id, task, round_, item_id, protocol, task_type, item, layout, use, expected
-    )
+    ids = lease_id, task.id, task.round, task.item_id, protocol
+    return HeldLease(*ids, task_type, task.item, layout, use, task.expected)
 
 
 def _lease_from_rows(work: WorkContext, rows: list[tuple[Any, ...]]) -> HeldLease | None:

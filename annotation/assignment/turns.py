@@ -73,7 +73,8 @@ def submit(
     pilot_ended = not lease.use and lease.round != work.round
 
     def save(state: EnrolmentState) -> Turn | None:
-        lease_state, sent_before, visit = sql.lock_lease(lease)
+        is_held = state.locked_lease == lease.id
+        lease_state, sent_before, visit = ("held", None, None) if is_held else sql.lock_lease(lease)
         if lease_state == Lease.State.ANSWERED:
             # Even the same answer is refused, or a stranger could learn it by trial and error.
             if not visits.owns(work.annotator, work.visit, visit):

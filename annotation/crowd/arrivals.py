@@ -16,12 +16,22 @@ from annotation.models import Enrolment, Link, Visit
 from annotation.privacy.pseudonyms import new_pseudonym
 from manyvoices.errors import InputError, Message
 from projects import audit
-from projects.accounts.erased_ids import find_erased
+from projects.accounts.erased_ids import id_hash
+from projects.database.group_commit import run_in_group_commit
+from projects.database.raw_sql import run_prepared
 from projects.database.transactions import write_transaction
 from projects.models import Annotator, Identity
 from projects.prolific import signed_links
 
 _PLACEHOLDER = re.compile(r"\{.*\}|%\w+%|^\[.*\]$|^<[^<>=]*>$|^[xX]{4,}$")
+_BY_IDENTITY = """SELECT id FROM projects_annotator WHERE study_id = %s AND identity_id =
+    (SELECT id FROM projects_identity WHERE platform = %s AND outside_id = %s)"""
+# The last condition is that of the index.
+_ERASED = """SELECT id FROM projects_annotator
+    WHERE study_id = %s AND id_hash = %s AND NOT (id_hash = '')"""
+_BY_VISIT = """SELECT a.id FROM annotation_link k JOIN annotation_visit v ON v.link_id = k.id
+    JOIN annotation_enrolment e ON e.id = v.enrolment_id
+    JOIN projects_annotator a ON a.id = e.annotator_id WHERE v.key = %s AND"""
 
 
 class LinkRevoked(InputError):
@@ -77,27 +87,25 @@ def record_visit(link: Link, issued: Pass, client_address: str) -> None:
 
 
 def annotator_of(link: Link, issued: Pass) -> Annotator | None:
+    """Every arrival asks this twice, so it is plain SQL, which costs a tenth of the ORM's."""
     study = link.stage.study
     platform, outside_id = _identity_of(link, issued)
     if outside_id:
         # Somebody who was erased may have an identity again, from another study.
-        same_id = {"identity__platform": platform, "identity__outside_id": outside_id}
-        return study.annotators.filter(**same_id).first() or find_erased(
-            study, platform, outside_id
+        found = run_prepared(_BY_IDENTITY, [study.pk, platform, outside_id]) or run_prepared(
+            _ERASED, [study.pk, id_hash(study, platform, outside_id)]
         )
-    visit = link.visits.filter(key=issued.key)
-    if link.kind == Link.Kind.OWN and not visit.exists():
-        # The open link may have been replaced since this browser came.
-        visit = Visit.objects.filter(
-            link__in=link.stage.links.filter(kind=Link.Kind.OWN),
-            key=issued.key,
-            enrolment__annotator__identity=None,
-        )
-    return study.annotators.filter(pk__in=visit.values("enrolment__annotator")).first()
+    else:
+        found = run_prepared(f"{_BY_VISIT} k.id = %s", [issued.key, link.pk])
+        if not found and link.kind == Link.Kind.OWN:
+            # The open link may have been replaced since this browser came.
+            any_open_link = "k.stage_id = %s AND k.kind = 'own' AND a.identity_id IS NULL"
+            found = run_prepared(f"{_BY_VISIT} {any_open_link}", [issued.key, link.stage_id])
+    return study.annotators.get(pk=min(found)[0]) if found else None
 
 
 def _record_visit(link: Link, issued: Pass, client_address: str) -> None:
-    stage, annotator = link.stage, annotator_of(link, issued)
+    annotator = annotator_of(link, issued)
     platform, outside_id = _identity_of(link, issued)
     visit = Visit(
         link=link,
@@ -108,19 +116,23 @@ def _record_visit(link: Link, issued: Pass, client_address: str) -> None:
         verified=issued.verified,
         network="" if outside_id else _network_hash(link, client_address),
     )
-    with write_transaction():
-        if annotator:
-            _record_return_visit(annotator, visit)
-            return
-        identity, is_new = None, True
-        if outside_id:
-            identities = Identity.objects
-            identity, is_new = identities.get_or_create(platform=platform, outside_id=outside_id)
-        annotator = stage.study.annotators.create(identity=identity, pseudonym=new_pseudonym())
-        visit.enrolment = stage.enrolments.create(annotator=annotator, terms=stage.current_terms)
-        visit.save()
-        if not is_new:  # Only then can a pool have blocked them.
-            pool.update_halted(annotator)
+    if annotator:
+        run_in_group_commit(lambda: _record_return_visit(annotator, visit))
+    else:
+        run_in_group_commit(lambda: _record_first_visit(platform, outside_id, visit))
+
+
+def _record_first_visit(platform: str, outside_id: str, visit: Visit) -> None:
+    stage, identity, is_new = visit.link.stage, None, True
+    if outside_id:
+        identity, is_new = Identity.objects.get_or_create(platform=platform, outside_id=outside_id)
+    annotator = Annotator(study=stage.study, identity=identity, pseudonym=new_pseudonym())
+    annotator.save()
+    visit.enrolment = Enrolment(stage=stage, annotator=annotator, terms_id=stage.current_terms_id)
+    visit.enrolment.save()
+    visit.save()
+    if not is_new:  # Only then can a pool have blocked them.
+        pool.update_halted(annotator)
 
 
 def _record_return_visit(annotator: Annotator, visit: Visit) -> None:

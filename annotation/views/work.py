@@ -52,7 +52,7 @@ VALID_BODIES = (
 @never_cache
 @ensure_csrf_cookie
 def join(request: HttpRequest, token: str) -> HttpResponse:
-    if (link := _link(token)) is None:
+    if (link := _link(token, "stage__current_protocol", "stage__current_terms")) is None:
         cause = "Part of it may be missing. Copy the whole link, or ask whoever sent it."
         return _refusal(request, None, 404, "This link does not lead to a study", cause)
     stage, cookie_pass = link.stage, _read_pass(request, token)
@@ -106,9 +106,11 @@ def _start_as_new_person(link: Link, cookie_pass: Pass | None) -> HttpResponse:
     return response
 
 
-def _link(token: str) -> Link | None:
-    related = ("identity", "stage__study", "stage__current_protocol", "stage__current_terms")
-    return Link.objects.select_related(*related).filter(token=token).first()
+def _link(token: str, *related: str) -> Link | None:
+    try:
+        return Link.objects.select_related("stage__study", *related).get(token=token)
+    except Link.DoesNotExist:
+        return None
 
 
 def _set_browser_cookie(response: HttpResponse, link: Link, browser: str) -> None:

@@ -2,7 +2,7 @@
 
 from django.utils.crypto import salted_hmac
 
-from projects.models import Annotator, Study
+from projects.models import Study
 
 # The platform of somebody who has only the name that an imported file gave them.
 FROM_FILE = "file"
@@ -12,8 +12,3 @@ def id_hash(study: Study, platform: str, outside_id: str) -> str:
     """Keyed with the server's secret, which is not in the database, and different in each study."""
     key = f"manyvoices.erased.{study.salt}"
     return salted_hmac(key, f"{platform}\n{outside_id.casefold()}", algorithm="sha256").hexdigest()
-
-
-def find_erased(study: Study, platform: str, outside_id: str) -> Annotator | None:
-    erased = study.annotators.exclude(id_hash="")
-    return erased.filter(id_hash=id_hash(study, platform, outside_id)).first()

@@ -4,7 +4,6 @@ Statements go straight to the driver. Django's cursor wrappers cost as much as t
 themselves, and on SQLite that time is spent holding the write lock.
 """
 
-import time
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -13,50 +12,41 @@ from typing import Any
 
 from django.db import connections
 
-PLAN_SECONDS = 10
-
 
 def run(sql: str, values: list[Any]) -> list[tuple[Any, ...]]:
-    database = connections["default"]
-    if database.connection is None:
-        database.ensure_connection()
+    database = _connected()
     with database.wrap_database_errors:
+        if _postgresql():
+            database.statements.hand_over()
         cursor = database.connection.execute(sql if _postgresql() else _qmark(sql), values)
         return cursor.fetchall() if cursor.description else []
 
 
 def run_prepared(sql: str, values: list[Any]) -> list[tuple[Any, ...]]:
-    """Like `run`, but as a prepared statement on PostgreSQL, where planning is most of the cost."""
-    if not _postgresql() or is_pooled():
-        return run(sql, values)
-    from psycopg import Cursor
+    """Like `run`, for a short statement that is run often. Its text must hold no values.
 
-    database = connections["default"]
-    if database.connection is None:
-        database.ensure_connection()
-    # Django turns this off. Its own cursors never prepare a statement, whatever the threshold.
-    database.connection.prepare_threshold = 0
-    # A plan made for a nearly empty table is slow once the table fills. Changing the statement's
-    # text every few seconds makes PostgreSQL plan it again.
-    sql = f"{sql} -- {time.monotonic() // PLAN_SECONDS}"
+    It needs an index for each table, and PostgreSQL keeps to that index's order. There, a write
+    without RETURNING is sent with the transaction's next statement, which then raises its errors.
+    """
+    if not _postgresql():
+        return run(sql, values)
+    database = _connected()
     with database.wrap_database_errors:
-        cursor = Cursor(database.connection).execute(sql, values)
-        return cursor.fetchall() if cursor.rownumber is not None else []
+        rows: list[tuple[Any, ...]] = database.statements.run(sql, values)
+    return rows
 
 
 def is_pooled() -> bool:
     """Whether PostgreSQL is reached through a pooler."""
-    database: Any = connections["default"]
-    if database.connection is None:
-        database.ensure_connection()
-    return bool(database.is_pooled)
+    return bool(_connected().is_pooled)
 
 
 def insert(table: str, columns: str, rows: Sequence[Sequence[Any]]) -> None:
     """Inserts rows far faster than `bulk_create`. SQLite takes up to 32,766 values at once."""
-    database = connections["default"]
+    database = _connected()
     with database.wrap_database_errors:
         if _postgresql():
+            database.statements.hand_over()
             with database.connection.cursor().copy(f"COPY {table} ({columns}) FROM STDIN") as copy:
                 for row in rows:
                     copy.write_row(row)
@@ -78,15 +68,11 @@ def for_update(option: str = "") -> str:
     return f"FOR NO KEY UPDATE {option}" if _postgresql() else ""
 
 
-def prefer_index_order() -> str:
-    """Extra columns for a SELECT, which make PostgreSQL claim tasks in the order of their index.
-
-    With no statistics on a new round, PostgreSQL would sort all its tasks at every claim, so
-    sorting is switched off for the transaction. JIT is too: a query that must sort would now look
-    so costly that it would be compiled every time.
-    """
-    both = ", set_config('enable_sort', 'off', true), set_config('jit', 'off', true)"
-    return both if _postgresql() else ""
+def _connected() -> Any:
+    database = connections["default"]
+    if database.connection is None:
+        database.ensure_connection()
+    return database
 
 
 @cache

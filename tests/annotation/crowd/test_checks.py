@@ -187,4 +187,4 @@ def test_postgresql_does_not_compile_the_search_for_a_check(make_checked):
     if connection.vendor != "postgresql":
         pytest.skip("Only PostgreSQL compiles queries.")
     Person(make_checked(1, {"gold": 1}), "a").post()
-    assert raw_sql.run("SHOW jit", []) == [("off",)]
+    assert raw_sql.run_prepared("SELECT current_setting('jit')", []) == [("off",)]
