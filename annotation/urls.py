@@ -1,6 +1,7 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from annotation.views import (
+    acceptance,
     add_items,
     browse,
     builder,
@@ -48,6 +49,7 @@ _stage: list[URLPattern | URLResolver] = [
     path("links/", links.overview, name="links"),
     path("links/<int:link_id>/", links.detail, name="link"),
     path("known/", known_items.overview, name="known"),
+    path("acceptance/", acceptance.overview, name="acceptance"),
     path("messages/", history.remarks, name="remarks"),
 ]
 _study: list[URLPattern | URLResolver] = [

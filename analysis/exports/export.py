@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from analysis.exports import comparisons, formats, results
+from analysis.exports import accepted, comparisons, formats, results
 from analysis.exports.columns import check_columns
 from analysis.exports.dictionary import write_dictionary
 from analysis.exports.masking import Redactor, SensitiveText
@@ -35,6 +35,7 @@ Files = Iterable[tuple[str, str | bytes]]
 # Each writer yields the path and the content of its files.
 WRITERS: list[Callable[[PaperSources], Files]] = [
     formats.files,
+    accepted.files,
     results.files,
     comparisons.files,
     splits.files,

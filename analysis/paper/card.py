@@ -29,6 +29,7 @@ _MAIN_FILES = {
     "dictionary.csv": "What each column holds.",
     "variables.csv": "What was asked, with the words for each value.",
     "splits/": f"Train, development and test files. {SPLIT.about}",
+    "accepted/": "The answers that a later stage accepted, and each writer's rate.",
     "media/": "The items' pictures and sounds.",
     "results.json": "Every result, with its interval, n and signature.",
     "results.csv": "The same as a table.",

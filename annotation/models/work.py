@@ -171,6 +171,10 @@ class Stage(models.Model):
         return self.source_id is not None and self.type == "form"
 
     @property
+    def judged_by(self) -> "list[Stage]":
+        return [stage for stage in self.followers.all() if stage.judges_answers]
+
+    @property
     def takes_outputs(self) -> bool:
         return issubclass(TASK_TYPES[self.type], TakesOutputs)
 

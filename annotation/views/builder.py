@@ -44,7 +44,7 @@ def edit(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     begun, answered = stage.state != Stage.State.DRAFT, work_has_begun(stage)
     editor = _editor_data(stage) | {
         "common": WorkOptions.model_json_schema(),
-        "own": stage.task_type.settings_model.model_json_schema(),
+        "own": _own_schema(stage),
         "columns": columns_to_offer(stage),
         "answered": answered,
         "spent": keys_used(stage.protocols.all()) if answered else [],
@@ -108,6 +108,14 @@ def versions(request: HttpRequest, key: str, stage_key: str) -> HttpResponse:
     ]
     context = {"stage": stage, "versions": rows[::-1], "consents": consents}
     return study_page(request, member, "builder/versions.html", **context)
+
+
+def _own_schema(stage: Stage) -> JSON:
+    """The type's settings, less those that would mean nothing in a stage that draws on no other."""
+    schema: JSON = stage.task_type.settings_model.model_json_schema()
+    declared = schema["properties"].items()
+    kept = {name: x for name, x in declared if stage.source_id or not x.get("needs_source")}
+    return schema | {"properties": kept}
 
 
 def _editor_data(stage: Stage) -> JSON:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from copy import copy
 from functools import cached_property
+from operator import not_
 from random import Random
 from typing import Annotated, Self
 
@@ -22,10 +23,11 @@ from annotation.tasktypes.capabilities import (
     Upstream,
 )
 from annotation.tasktypes.form import judged_answers
+from annotation.tasktypes.form.acceptance_rule import acceptance_rule
 from annotation.tasktypes.form.displays import Display
 from annotation.tasktypes.form.prompt import FormPrompter
 from annotation.tasktypes.form.question_kinds import Choice, Number, Scale
-from annotation.tasktypes.form.questions import FormQuestion
+from annotation.tasktypes.form.questions import Condition, FormQuestion
 from annotation.tasktypes.form.rereading import AnyQuestion, Rereading
 from annotation.tasktypes.form.spans import Spans
 from annotation.tasktypes.material import MaterialTask
@@ -75,10 +77,36 @@ class FormSettings(Settings):
         "Columns to hide, for an answer-only round",
         {"widget": "names", "more": True, "help": "Answers are then tested against chance."},
     )
+    accept_by: str = setting(
+        "",
+        "Question that accepts an earlier stage's answer",
+        {
+            "widget": "short",
+            "more": True,
+            "needs_source": True,
+            "help": "Its name in the data. By default, the first of yes or no.",
+        },
+        exclude_if=not_,
+    )
+    accept_if: Names = setting(
+        [],
+        "Answers to it that accept",
+        {"widget": "names", "more": True, "needs_source": True, "placeholder": "yes"},
+        exclude_if=not_,
+    )
     # Only an earlier version has this. It says how the results read that version's answers.
     read_as: SkipJsonSchema[list[Rereading]] = Field(
-        [], description="How its answers are read now", exclude_if=lambda value: not value
+        [], description="How its answers are read now", exclude_if=not_
     )
+
+    @property
+    def acceptance(self) -> Condition | None:
+        return acceptance_rule(self.questions, self.accept_by, self.accept_if)
+
+    @model_validator(mode="after")
+    def _can_accept(self) -> Self:
+        acceptance_rule(self.questions, self.accept_by, self.accept_if)
+        return self
 
     @model_validator(mode="after")
     def _hidden(self) -> Self:
