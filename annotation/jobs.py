@@ -7,6 +7,7 @@ from annotation.export_format.archive import ExportArchive, find_export
 from annotation.export_format.rebuild_study import UPLOAD, rebuild
 from annotation.importers.ingest import ingest, parameters_in
 from annotation.importers.page_messages import without_flags
+from annotation.lead_actions import answer_flow
 from annotation.lead_actions.add_items import add_upload
 from annotation.lead_actions.advance_stage import advance
 from annotation.lead_actions.answer_only import copy_items
@@ -32,6 +33,11 @@ job(TIMESHEET.kind)(TIMESHEET.run_job)
 @job("advance")
 def advance_job(job: Job, feedback: ProgressReporter) -> None:
     advance(find_stage(job.study, job.arguments["stage"]), feedback)
+
+
+@job(answer_flow.JOB)
+def flow_job(job: Job, feedback: ProgressReporter) -> None:
+    answer_flow.draw(find_stage(job.study, job.arguments["stage"]), feedback)
 
 
 @job(orphans.JOB)

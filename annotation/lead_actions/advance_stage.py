@@ -49,10 +49,13 @@ class UpdatePreview:
     cost: Decimal | None
 
 
-def advance(stage: Stage, feedback: ProgressReporter, use_model: bool = True) -> None:
+def advance(
+    stage: Stage, feedback: ProgressReporter, use_model: bool = True, reopen: bool = True
+) -> None:
     """Derives the stage's items and opens it.
 
     It is safe to repeat: begun items stay while their origin does, and the rest are derived anew.
+    Without `reopen`, only a draft is opened.
     """
     with active_study_lock(stage.study.key):
         stage.refresh_from_db()
@@ -60,14 +63,15 @@ def advance(stage: Stage, feedback: ProgressReporter, use_model: bool = True) ->
             orphans.trace_study(stage.study)
             _derive(stage, stage.source, feedback, use_model)
             orphans.trace_study(stage.study)
-        open_to_all(stage)
+        if reopen or stage.state == Stage.State.DRAFT:
+            open_to_all(stage)
 
 
 def is_behind(stage: Stage) -> bool:
     """Whether the stage's settings, or what it draws on, have changed since it was advanced."""
     if stage.source is None or not stage.drawn_mark:
         return False
-    return stage.drawn_mark != _source_fingerprint(stage, stage.source)
+    return stage.drawn_mark != source_fingerprint(stage, stage.source)
 
 
 def preview_update(stage: Stage) -> UpdatePreview:
@@ -123,7 +127,7 @@ def _with_made_up_answers(source: Stage) -> list[ItemRecord]:
     return [judged_answers.joined(x.key, task_type, x, cells) for x in originals]
 
 
-def _source_fingerprint(stage: Stage, source: Stage) -> str:
+def source_fingerprint(stage: Stage, source: Stage) -> str:
     return digest(
         [
             snapshots.stage_fingerprint(source, stage.judges_outputs, for_results=False),
@@ -144,7 +148,7 @@ def _derive(stage: Stage, source: Stage, feedback: ProgressReporter, use_model: 
             return SPELLING
 
     earlier_notes = len(feedback.notes)
-    fingerprint = _source_fingerprint(stage, source)
+    fingerprint = source_fingerprint(stage, source)
     record = snapshots.read_stage(source)
     traced = orphans.trace(stage, record, updating=True)
     judged = stage.items.filter(judgements__isnull=False, state=Item.State.ORPHANED)
@@ -163,7 +167,8 @@ def _derive(stage: Stage, source: Stage, feedback: ProgressReporter, use_model: 
             {*judged.values_list("key", flat=True), *(x.key for x in traced.orphaned)},
         )
     )
-    snapshot = snapshots.freeze(source, record)
+    # A form's items hold all that they need, and one that flows would store a copy every time.
+    snapshot = None if stage.judges_answers else snapshots.freeze(source, record)
     before = orphans.judgements_set_aside(stage)
     orphans.set_states(stage, traced)
     if (count := orphans.judgements_set_aside(stage) - before) > 0:

@@ -171,6 +171,11 @@ class Stage(models.Model):
         return self.source_id is not None and self.type == "form"
 
     @property
+    def flows(self) -> bool:
+        """Whether a job adds the earlier stage's answers as they arrive."""
+        return self.judges_answers and bool(self.protocol.settings.get("as_they_arrive"))
+
+    @property
     def judged_by(self) -> "list[Stage]":
         return [stage for stage in self.followers.all() if stage.judges_answers]
 

@@ -13,6 +13,7 @@ from django.views.decorators.http import require_safe
 
 from annotation.crowd import authors
 from annotation.erasure.pending import waiting_annotators
+from annotation.lead_actions import answer_flow
 from annotation.lead_actions.advance_stage import is_behind
 from annotation.lead_actions.open_stage import may_pilot
 from annotation.lineage.orphans import judgements_set_aside
@@ -133,7 +134,8 @@ def _obstacle(stage: Stage, source: RoundProgress | None, has_systems: bool) -> 
 def _jobs_to_show(study: Study) -> list[Job]:
     """The jobs in progress, and the latest job if it recently left an error or notes."""
     on_own_pages = ("report", "export", "conduct", "contested", "labels", "timesheet")
-    jobs = list(study.jobs.exclude(kind__in=on_own_pages).order_by("-pk")[:10])
+    shown = study.jobs.exclude(kind__in=on_own_pages).exclude(kind=answer_flow.JOB, error="")
+    jobs = list(shown.order_by("-pk")[:10])
     told_elsewhere = ("advance", "items")
     with_news = [
         job for job in jobs[:1] if job.error or (job.notes and job.kind not in told_elsewhere)

@@ -18,6 +18,7 @@ from django.conf import settings
 from django.db import Error, close_old_connections, connection
 from django.db.models import F, QuerySet
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from manyvoices.errors import InputError
 from manyvoices.progress import ProgressReporter
@@ -34,6 +35,7 @@ T = TypeVar("T")
 
 MAX_ATTEMPTS = 5
 POLL_SECONDS = 0.25
+SCHEDULE_SECONDS = 5
 HEARTBEAT_SECONDS = 0.5
 # A job runs for at least this long before it yields to another that is waiting.
 TURN_SECONDS = 10
@@ -55,7 +57,7 @@ class _Preempted(BaseException):
 def dispatch_forever(send: Callable[[int], None]) -> NoReturn:
     """Passes each due job to `send`, and again after each lease period until a runner takes it."""
     sent: dict[tuple[int, datetime], float] = {}
-    last_error = ""
+    last_error, scheduled = "", time.monotonic()
     while True:
         try:
             _refresh_connection()
@@ -65,6 +67,10 @@ def dispatch_forever(send: Callable[[int], None]) -> NoReturn:
                 if job not in sent:
                     send(job[0])
                     sent[job] = time.monotonic()
+            if time.monotonic() - scheduled > SCHEDULE_SECONDS:
+                scheduled = time.monotonic()
+                for name in settings.JOB_SCHEDULERS:
+                    import_string(name)()
             last_error = ""
         except Exception as error:  # The database or the broker is away, and may come back.
             if last_error != (last_error := str(error) or type(error).__name__):

@@ -77,6 +77,12 @@ class FormSettings(Settings):
         "Columns to hide, for an answer-only round",
         {"widget": "names", "more": True, "help": "Answers are then tested against chance."},
     )
+    as_they_arrive: bool = setting(
+        False,
+        "Take the earlier stage's answers as they arrive",
+        {"needs_source": True, "help": "The stage opens with the first, and needs no advancing."},
+        exclude_if=not_,
+    )
     accept_by: str = setting(
         "",
         "Question that accepts an earlier stage's answer",
