@@ -13,6 +13,7 @@ from annotation.lineage.snapshots import read_stages
 from annotation.models import Exclusion, Item, Judgement, Stage
 from manyvoices.errors import InputError
 from manyvoices.files.bundles import Folder
+from tests.support.chat import chat_server
 from tests.support.exports import rows
 from tests.support.studies import Person, annotator
 from tests.support.verifying import YES_NO, load_chain, verify, work, write_as
@@ -153,3 +154,12 @@ def test_the_recipe_is_simulated_to_its_end(run, tmp_path):
     writing, check = Stage.objects.all()
     assert (writing.round.judgements.count(), check.item_count) == (18, 18)
     assert check.round.judgements.count() == 54
+
+
+def test_a_model_is_shown_what_a_verifier_is(verified, run):
+    with chat_server(lambda body: {"ok": "no"}) as chat:
+        chat.connect()
+        run("annotate", "study", "--stage", "check", "--model", "tiny")
+        sent = str(chat.requests)
+    assert ("One by ann" in sent, "hush" in sent) == (True, False)
+    assert Judgement.objects.filter(item__stage=verified, annotator__kind="model").count() == 4
