@@ -63,7 +63,7 @@ class Authorship:
         one_by_one = {x.source_id for x in (stage, *stage.ancestors) if x.judges_answers}
         answers = earlier_answers(stage).filter(annotator__in=list(judges_of))
         rows = answers.values_list("annotator", "round__stage", "item__key", "created")
-        by_origin = defaultdict(set)
+        by_origin = defaultdict[str, set[int]](set)
         for author, source, key, created in rows.iterator():
             origin = stamped_key(key, created.timestamp()) if source in one_by_one else key
             by_origin[origin] |= judges_of[author]
