@@ -20,6 +20,8 @@ from manyvoices.stats.intervals import Interval, interval_of_mean
 from manyvoices.stats.sampling_error import Influences, SamplingError, sampling_error
 from manyvoices.stats.statistic import SHARE
 
+ONE_PERSON = "One of the two was judged by a single person, who did not judge the other."
+
 
 @dataclass(frozen=True)
 class ShareComparison:
@@ -72,7 +74,9 @@ def compare_shares(
             )
         for (first, a), (second, b) in combinations(found.items(), 2) if with_pairs else ():
             gap, interval, p = a.value - b.value, Interval(None, flaw or ONE_INPUT), None
-            if a.error and b.error and (error := _error(design, a, replace(b, effect=-b.effect))):
+            if not flaw and _is_one_person_against_others(design, a, b):
+                interval = Interval(None, ONE_PERSON)
+            elif a.error and b.error and (error := _error(design, a, replace(b, effect=-b.effect))):
                 interval = interval_of_difference(gap, error, SHARE)
                 p = paired_p(gap, error, error.items)
             subject, n = f"{first} − {second}: {option}", len(a.rows) + len(b.rows)
@@ -91,6 +95,14 @@ def compare_shares(
         tested = Result("share_p", difference.subject, p, None, None, difference.n, reason, stamp)
         gaps[option].append(Gap(first, second, difference, tested, []))
     return ShareComparison(shares, gaps)
+
+
+def _is_one_person_against_others(design: RatingDesign, a: _Share, b: _Share) -> bool:
+    """That person's leaning could then not be told from the system."""
+    if design.annotator is None:
+        return False
+    first, second = (np.bincount(design.annotator[x.rows]).nonzero()[0] for x in (a, b))
+    return min(len(first), len(second)) == 1 and not np.isin(first, second).any()
 
 
 def _share(
