@@ -1,8 +1,9 @@
 """Leaves a person or a judgement out of the results, and undoes that. No row is deleted."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation.crowd import journal, pool, rewards
@@ -11,7 +12,7 @@ from annotation.models import Enrolment, Exclusion, Judgement, Lease, Task
 from manyvoices.errors import InputError, quoted
 from manyvoices.text.strings import counted
 from projects import audit
-from projects.database.transactions import write_transaction
+from projects.database.transactions import CHUNK, write_transaction
 from projects.models import Annotator, Study
 
 Scope, Status = Exclusion.Scope, Judgement.Status
@@ -23,9 +24,14 @@ def exclude_annotators(annotators: Sequence[Annotator], reason: str, pay: bool =
 
     `pay` says whether unfinished work earns its reward.
     """
-    with write_transaction():
-        count = sum(_exclude(annotator, reason, pay) for annotator in annotators)
-    trace_soon(annotators[0].study)
+    count = 0
+    try:
+        # Each has a transaction of their own, so that answers are saved in between.
+        for annotator in annotators:
+            with write_transaction():
+                count += _exclude(annotator, reason, pay)
+    finally:
+        trace_soon(annotators[0].study)
     return count
 
 
@@ -99,20 +105,21 @@ def undo(exclusion: Exclusion) -> tuple[int, int]:
         lock_annotator(annotator)
         if not Exclusion.objects.filter(pk=exclusion.pk, undone=None).update(undone=timezone.now()):
             return 0, 0
-        judgements = list(exclusion.judgements.select_related("item", "annotator").order_by("item"))
+        judgements = exclusion.judgements.select_related("item", "annotator").order_by("item")
+        first = judgements.first()
         in_force = Exclusion.objects.filter(annotator=annotator and annotator.pk, undone=None)
         if wider := in_force.exclude(scope=Scope.JUDGEMENT).first():
             exclusion.judgements.update(exclusion=wider)
-        for judgement in judgements if not wider else ():
+        # After a wider exclusion has taken them over, this one has no judgements left.
+        restored[Status.COUNTED] = _restore_to_free_places(exclusion)
+        for judgement in judgements:
             status = Status.COUNTED if _retake_place(judgement, exclusion) else Status.SURPLUS
             Judgement.objects.filter(pk=judgement.pk).update(status=status, exclusion=None)
             restored[status] += 1
         if annotator:
             pool.update_halted(annotator)
         whom = annotator.pseudonym if annotator else "an annotator"
-        what = (
-            _describe(judgements[0]) if exclusion.scope == Scope.JUDGEMENT and judgements else whom
-        )
+        what = _describe(first) if exclusion.scope == Scope.JUDGEMENT and first else whom
         audit.record(exclusion.study_id, f"Undid the exclusion of {what}.", annotator)
     trace_soon(exclusion.study)
     return restored[Status.COUNTED], restored[Status.SURPLUS]
@@ -122,8 +129,43 @@ def free_places(judgements: QuerySet[Judgement]) -> None:
     """Reopens the place of each of these judgements that holds one."""
     placed = judgements.filter(status=Status.COUNTED, repeat=0, outdated=0)
     placed = placed.exclude(round__purpose="model")
-    for item, round_ in placed.order_by("item").values_list("item", "round"):
-        Task.objects.filter(item=item, round=round_).update(places=F("places") + 1)
+    freed = Counter(_with_tasks(placed).values_list("item__tasks", flat=True))
+    for places in set(freed.values()):
+        _add_places([task for task in sorted(freed) if freed[task] == places], places)
+
+
+def _with_tasks(judgements: QuerySet[Judgement]) -> QuerySet[Judgement]:
+    """Joins each judgement to its own task, as `item__tasks`."""
+    return judgements.filter(item__tasks__round=F("round")).order_by()
+
+
+def _add_places(tasks: Sequence[int], places: int) -> None:
+    for start in range(0, len(tasks), CHUNK):
+        Task.objects.filter(pk__in=_locked(tasks[start : start + CHUNK])).update(
+            places=F("places") + places
+        )
+
+
+def _locked(tasks: Sequence[int], **conditions: object) -> list[int]:
+    """Locks tasks in the order in which annotators' requests do, which avoids deadlocks."""
+    rows = Task.objects.select_for_update(no_key=True).filter(pk__in=tasks, **conditions)
+    return list(rows.order_by("pk").values_list("pk", flat=True))
+
+
+def _restore_to_free_places(exclusion: Exclusion) -> int:
+    """Does for all judgements whose place is simply free what `_retake_place` does for one."""
+    awaiting_recoding = Judgement.objects.filter(
+        item=OuterRef("item"), status=Status.COUNTED, outdated__gt=0
+    )
+    plain = exclusion.judgements.filter(~Exists(awaiting_recoding), repeat=0, outdated=0)
+    by_task = dict(_with_tasks(plain).values_list("item__tasks", "pk"))
+    tasks, restored = sorted(by_task), 0
+    for start in range(0, len(tasks), CHUNK):
+        free = _locked(tasks[start : start + CHUNK], places__gt=0)
+        Task.objects.filter(pk__in=free).update(places=F("places") - 1)
+        judgements = Judgement.objects.filter(pk__in=[by_task[task] for task in free])
+        restored += judgements.update(status=Status.COUNTED, exclusion=None)
+    return restored
 
 
 def _create_exclusion(
