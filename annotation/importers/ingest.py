@@ -13,11 +13,12 @@ from annotation.importers.form_stages import find_stage
 from annotation.importers.plan import CHANGED_ANSWERS, ImportPlan
 from annotation.importers.write import write_plan
 from annotation.models import Stage
+from manyvoices.errors import listed
 from manyvoices.files.datasets import tables_among
 from manyvoices.files.json_records import is_json, read_records
 from manyvoices.files.source import Source
 from manyvoices.importers.batch import ImportBatch, ImportOptions
-from manyvoices.importers.judgement_table import JudgementTable
+from manyvoices.importers.judgement_table import JudgementTable, repeated_headings
 from manyvoices.importers.question_options import apply_options
 from manyvoices.importers.several_files import (
     ask_whose_files,
@@ -190,6 +191,10 @@ def _recognise(
     table = read_table(source, names, importers[0].feedback, repeated_names=True)
     for importer in importers:
         if (contents := importer.read_table(table, options)) is not None:
+            # Only the core's readers know what to make of two columns with one name.
+            twice = [name for name in repeated_headings(table) if name in names]
+            if twice and type(importer) not in BUILT_IN:
+                raise source.error(f"more than one column is called {listed(twice)}.", table.header)
             return importer, contents
     return importers[BUILT_IN.index(FormImporter)], table
 

@@ -48,6 +48,11 @@ def understand(
     return guess_roles(table, options, labels_only)
 
 
+def repeated_headings(table: Table) -> list[str]:
+    times = Counter(fold(table.headings.get(name, name)) for name in table.columns)
+    return [name for name in times if name and times[name] > 1]
+
+
 class JudgementTable:
     @classmethod
     def read(
@@ -65,8 +70,12 @@ class JudgementTable:
         read = cls(source, guess, options)
         for warning in [*guess.warnings, *read.warnings]:
             feedback.note(f"{table.name}: {warning}")
-        if not (labels_only or options.previewed):
-            read.note_roles(feedback)
+        # In a wide table, a column that is left out could have been somebody's labels.
+        is_guessed = read.layout != LONG and len(options.annotators) < 2
+        if not options.previewed and (is_guessed or not labels_only):
+            read.note_roles(feedback, labels_only)
+        if not options.previewed and (twice := repeated_headings(table)):
+            feedback.note(f"{table.name}: several columns are called {listed(twice)}.")
         return read
 
     def __init__(self, source: Source, guess: RoleGuess, options: ImportOptions) -> None:
@@ -210,9 +219,13 @@ class JudgementTable:
         others = (self.guess.labels(x) for x in self.table.columns)
         return any(x.numeric and "NA" in x.gaps for x in others) or None
 
-    def note_roles(self, feedback: ProgressReporter) -> None:
+    def note_roles(self, feedback: ProgressReporter, labels_only: bool) -> None:
         name, has = self.table.name, self.guess.with_role
-        note_skipped(feedback, name, "columns", [x for x in has(roles.UNUSED) if x != FILE])
+        # A file command has no use for texts, so it need not say that it left them out.
+        plain = re.escape(FILE) + f"|{roles.TEXT_NAMES}" * labels_only
+        note_skipped(
+            feedback, name, "columns", [x for x in has(roles.UNUSED) if not re.fullmatch(plain, x)]
+        )
         for role, subject in ((roles.FIELD, "item"), (roles.ATTRIBUTE, "annotator")):
             if columns := has(role):
                 feedback.note(f"{name}: took {listed(columns)} for facts about the {subject}.")

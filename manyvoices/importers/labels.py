@@ -20,6 +20,8 @@ from manyvoices.tables.table import text_column
 MAX_OPTIONS = 500
 # Whole numbers are taken for a scale only if they span at most this many points.
 MAX_GUESSED_POINTS = 11
+# Up to this many cells are read sooner than Arrow has compiled its patterns.
+_FEW = 500
 REMARK_NAMES = r"(.*[ _.-])?(comment|why|explanation|feedback|note|rationale|remark)s?"
 
 
@@ -30,13 +32,16 @@ def split_set(value: Any, known: Collection[str] = ()) -> list[str]:
 
 
 def numbers_in(cells: Sequence[str], number: Callable[[str], float]) -> Floats:
-    """Each cell's number, or NaN. Only the numbers that are not plain are read one by one."""
-    texts = text_column(cells)
-    # With three decimals, the point may group the thousands.
-    is_plain = pc.match_substring_regex(texts, r"^-?\d{1,99}(\.(\d\d?|\d{4,}))?$")
-    numbers = np.array(pc.if_else(is_plain, texts, None).cast(pa.float64()))
-    may_be = np.asarray(pc.match_substring_regex(texts, r"^\PL*\pN\PL*([eE]\PL+)?$"))
-    for n in np.flatnonzero(may_be & np.isnan(numbers)).tolist():
+    """Each cell's number, or NaN. Of many cells, only the unusual ones are read one by one."""
+    numbers, others = np.full(len(cells), np.nan), list(range(len(cells)))
+    if len(cells) > _FEW:
+        texts = text_column(cells)
+        # With three decimals, the point may group the thousands.
+        is_plain = pc.match_substring_regex(texts, r"^-?\d{1,99}(\.(\d\d?|\d{4,}))?$")
+        numbers = np.array(pc.if_else(is_plain, texts, None).cast(pa.float64()))
+        may_be = np.asarray(pc.match_substring_regex(texts, r"^\PL*\pN\PL*([eE]\PL+)?$"))
+        others = np.flatnonzero(may_be & np.isnan(numbers)).tolist()
+    for n in others:
         with suppress(InputError):
             numbers[n] = number(cells[n])
     return numbers

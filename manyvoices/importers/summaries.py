@@ -87,7 +87,12 @@ def summary_columns(guess: RoleGuess, columns: Sequence[str]) -> dict[str, Match
             )
             if not (match := _match(own, values[:, others], bool(numeric[others].all()))):
                 continue
-            is_foreign = _is_foreign(own, np.delete(values, order[position], axis=1))
+            rest = np.delete(values, order[position], axis=1)
+            is_foreign = _stands_out(own[np.isfinite(own)], rest) or (
+                match.chance < 1e-3
+                and (not match.is_label or np.nansum(own % 1))
+                and _is_foreign(own, rest)
+            )
             is_named = column in _SHORT_NAMES and match.chance < 0.2
             if is_foreign or is_named or (match.chance < 1e-4 and not match.is_label):
                 found[column], base = match._replace(certain=True), others

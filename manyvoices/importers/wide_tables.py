@@ -8,7 +8,7 @@ from statistics import median
 
 from manyvoices.errors import listed, quoted
 from manyvoices.importers.item_keys import PART_NAMES, SUBSET_NAMES
-from manyvoices.importers.labels import LabelCounts
+from manyvoices.importers.labels import REMARK_NAMES, LabelCounts
 from manyvoices.importers.options import ATTRIBUTES, BY_ANNOTATOR, BY_ITEM, LONG
 from manyvoices.importers.readings import AmbiguousFile, Reading
 from manyvoices.importers.roles import (
@@ -32,6 +32,7 @@ from manyvoices.importers.roles import (
     is_wordy,
 )
 from manyvoices.importers.summaries import is_summary_name, summary_columns
+from manyvoices.tables.cells import is_missing
 
 ANNOTATOR_HEADING = rf"(?:(.+)[ _.-])?({NUMBERED_ANNOTATOR})(?:[ _.-](.+))?"
 _ITEM_HEADING = (
@@ -68,14 +69,36 @@ def alike_columns(guess: RoleGuess) -> list[str]:
         TEXT_NAMES, GOLD_NAMES, TRAIT_NAMES, PART_NAMES, SUBSET_NAMES, *TECHNICAL_NAMES
     )
     used = {x: guess.labels(x) for x in guess.unassigned if x not in others}
-    used = {x: y for x, y in used.items() if y.kind(x) != "text" and not is_summary_name(x)}
+    used = {x: y for x, y in used.items() if not is_summary_name(x)}
     numeric = _of_one_range({x: y for x, y in used.items() if y.numeric and y.numbers})
-    times = Counter(label for each in used.values() if not each.numeric for label in each.filled)
-    wordy = [x for x, y in used.items() if not y.numeric and any(times[z] > 1 for z in y.filled)]
+    # In a few rows, long labels look like free text. Unlike that, they recur in other columns.
+    words = {x: y for x, y in used.items() if not (y.numeric or re.fullmatch(REMARK_NAMES, x))}
+    times = Counter(label for each in words.values() for label in each.filled)
+    common = {label for label in times if times[label] > 1 and not is_missing(label)}
+    texts = {x for x, y in words.items() if y.kind(x) == "text"}
+    wordy = [x for x, y in words.items() if _share_within(y, common) > (0.5 if x in texts else 0)]
     chosen = numeric if len(numeric) > len(wordy) else wordy
-    # A stray word does not set one annotator apart from the others.
-    shared = {label for x in chosen for label in used[x].filled}
-    return [x for x in used if x in chosen or _share_within(used[x], shared) >= 0.8]
+    if not chosen:
+        return []
+    # Neither a stray word nor labels of its own set a column apart from those that flank it, or
+    # that are headed like it.
+    shared, order = {label for x in chosen for label in used[x].filled}, list(used)
+    between = set(order[order.index(chosen[0]) : order.index(chosen[-1])])
+    stems = {stem for stem, count in Counter(map(_stem, chosen)).items() if stem and count > 1}
+    return [
+        name
+        for name, labels in used.items()
+        if name in chosen
+        or _stem(name) in stems
+        or (chosen is wordy and name in between and name in words and name not in texts)
+        or _share_within(labels, shared) >= 0.8
+    ]
+
+
+def _stem(heading: str) -> str:
+    """What a series of headings has in common, as `s` in `s12` or `story` in `story b`."""
+    found = re.fullmatch(r"(.*?)(\d+|[ _.-]\w)", heading)
+    return found[1] if found else ""
 
 
 def _of_one_range(columns: dict[str, LabelCounts]) -> list[str]:
@@ -89,8 +112,8 @@ def _of_one_range(columns: dict[str, LabelCounts]) -> list[str]:
 
 
 def _share_within(labels: LabelCounts, others: set[str]) -> float:
-    given = sum(labels.counts[x] for x in labels.filled)
-    return sum(labels.counts[x] for x in labels.filled if x in others) / (given or 1)
+    given = {x: labels.counts[x] for x in labels.filled if not is_missing(x)}
+    return sum(count for x, count in given.items() if x in others) / (sum(given.values()) or 1)
 
 
 def beside_label(guess: RoleGuess, alike: Sequence[str]) -> list[str]:

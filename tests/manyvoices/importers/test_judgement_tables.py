@@ -185,6 +185,11 @@ def test_the_names_or_the_cells_say_who_judged(table, people, items):
     assert (read.people, len(read.items)) == (people, items)
 
 
+def test_an_item_whose_labels_are_all_its_own_is_kept_and_what_is_left_out_is_named():
+    read = Read("rater,s1,s2,s3,s4,years\np,1,2,90,2,2001\nq,2,1,95,1,1999\n")
+    assert (read.items, "columns (1): 'years'" in read.notes) == (["s1", "s2", "s3", "s4"], True)
+
+
 def test_columns_named_for_qualities_are_not_taken_for_people():
     found = readings("item,fluency,adequacy\na,1,2\nb,2,2\n")
     assert [x["layout"] for x in found] == ["annotators", "long"]
