@@ -86,7 +86,7 @@ class JudgementRecord:
     protocol: int = 1
     # Above 0 when the same person judged the item again.
     repeat: int = 0
-    # Seconds since 1970. The judgements of an import with no times all have the same time.
+    # Seconds since 1970, or 0 if it was imported without a time.
     time: float = 0
     # Whether a model's suggestion was shown, and how long a person's first answer took.
     assisted: bool = False

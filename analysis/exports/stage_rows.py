@@ -34,7 +34,7 @@ OFFSETS = "code points"
 BATCH = 2000
 _JUDGEMENTS = """SELECT j.item_id, j.id, j.annotator_id, j.round_id, j.protocol_id, j.answer,
     j.status, j.revision, j.repeat, j.assisted, j.outdated, j.exclusion_id, j.took, {created},
-    {claimed}, l.passed
+    {claimed}, l.passed, j.undated
     FROM annotation_judgement j LEFT JOIN annotation_lease l ON l.id = j.lease_id
     WHERE j.item_id IN ({items}) AND j.status <> 'pending' ORDER BY j.item_id, j.id"""
 _parsed = datetime.fromisoformat
@@ -208,7 +208,7 @@ class StageWriter:
         # The tuples are spelt out, as unpacking into them would double this loop's time.
         # fmt: off
         for (_, pk, person, round_, protocol, text, status, revision, repeat, assisted, outdated,
-             exclusion, seconds, created, claimed, passed) in judgement_rows:
+             exclusion, seconds, created, claimed, passed, undated) in judgement_rows:
             if person in context.people.removed:
                 continue
             name, kind = self.who.get(person) or (None, "person")
@@ -220,7 +220,7 @@ class StageWriter:
             created, pk = f"{created[:10]}T{created[11:23]}+00:00", pk - self.first
             rows.append((stage, key, name, kind, answer, status, purpose, number,
                          self.versions[protocol], revision, seconds, created, version, repeat,
-                         passed, held, why, assisted, outdated > 0, pk))
+                         passed, held, why, assisted, outdated > 0, pk, undated))
             counts = status == "counted" and purpose != "pilot"
             counted[person] += counts
             for unit, variable, level, value, _, unit_name, words, _ in values if counts else ():

@@ -86,7 +86,8 @@ def _rai_fields(sources: PaperSources) -> JSON:
     study, release = sources.study, sources.release
     noun = "simulated annotator" if study["simulated"] else "annotator"
     tallies = {key: judgement_totals(release, key) for key in release.stages}
-    times = [x["created"] for key in tallies for x in release.rows("judgements", key)]
+    rows = (row for key in tallies for row in release.rows("judgements", key))
+    times = [row["created"] for row in rows if not row["undated"]]
     measures = sorted({x["measure"] for x in sources.analysis.results if x["value"] is not None})
     return {
         "hasSyntheticData": bool(sources.origin()),

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from annotation.export_format.schema import FORMAT, MANIFEST, TABLES, ExportColumn
+from annotation.export_format.schema import ADDED_COLUMNS, FORMAT, MANIFEST, TABLES, ExportColumn
 from manyvoices.errors import InputError, quoted
 from manyvoices.files.bundles import MAX_UNPACKED, Archive, Bundle, Folder, path_parts
 from manyvoices.records import JSON
@@ -73,12 +73,15 @@ class ExportArchive:
 def read_rows(files: Bundle, table: str) -> Iterator[JSON]:
     name, columns = f"{table}.jsonl", TABLES[table].columns
     allowed = [(column, column.name, _types(column)) for column in columns]
+    added = ADDED_COLUMNS.get(table, {}).items()
     times = [column.name for column in columns if column.type == "time"]
     for number, line in enumerate(files.read(name, MAX_UNPACKED).content.splitlines(), 1):
         if not line.strip():
             continue
         if not isinstance(row := _parsed(line, f"{name}, line {number}"), dict):
             raise InputError(f"{name}, line {number}: is not a JSON object.")
+        for key, value in added:
+            row.setdefault(key, value)
         for column, key, types in allowed:
             if type(row.get(key, ...)) not in types:
                 raise InputError(f"{name}, line {number}: {_misfit(column, row)}")

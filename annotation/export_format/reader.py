@@ -172,7 +172,7 @@ class ExportReader:
 
 def _judgement(row: JSON) -> JudgementRecord:
     about = (row["item"], row["answer"], row["annotator"], row["annotator_kind"])
-    time = datetime.fromisoformat(row["created"]).timestamp()
+    time = 0 if row["undated"] else datetime.fromisoformat(row["created"]).timestamp()
     return JudgementRecord(
         *about, row["protocol"], row["repeat"], time, row["assisted"], row["seconds"]
     )

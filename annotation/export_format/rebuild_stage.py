@@ -161,7 +161,7 @@ class StageRebuilder:
                         "took": row["seconds"],
                     },
                     created=datetime.fromisoformat(row["created"]),
-                    **{x: row[x] for x in ("answer", "repeat", "revision", "assisted")},
+                    **{x: row[x] for x in ("answer", "repeat", "revision", "assisted", "undated")},
                 )
             )
             taken[item.pk, round_.pk] += status == "counted" and not (row["repeat"] or outdated)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 FORMAT = 1
+# The columns that a table has gained since the format began, with their values in older exports.
+ADDED_COLUMNS = {"judgements": {"undated": False}}
 MANIFEST, STUDY = "manifest.json", "study.json"
 SPLITS = ("train", "development", "test")
 POOLED = "(pooled)"
@@ -109,6 +111,7 @@ TABLES = {
             ASSISTED,
             ExportColumn("outdated", "boolean", "Whether it was queued for recoding"),
             ExportColumn("number", "integer", "Rises in the order in which a stage's answers came"),
+            ExportColumn("undated", "boolean", "Whether it was imported with no time of judging"),
         ),
     ),
     "codings": ExportTable(

@@ -60,7 +60,7 @@ class StageHistory:
         stored = stored.exclude(status__in=(Status.PENDING, Status.CHECK)).order_by("repeat", "pk")
         rows = stored.values_list(
             *("item__key", "protocol", Cast("answer", TextField()), "annotator", "status", "lease"),
-            *("repeat", "created", "revision", "source", "source_updated", "pk"),
+            *("repeat", "created", "revision", "source", "source_updated", "pk", "undated"),
         )
         # Equal answers share one object, which saves memory and makes them quick to compare.
         read = lru_cache(maxsize=20_000)(_answer_reader(stage))

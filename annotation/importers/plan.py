@@ -44,6 +44,8 @@ class JudgementRow:
     source_updated: datetime | None = None
     # Zero until it is stored.
     pk: int = 0
+    # True if `created` is only when it was stored.
+    undated: bool = False
 
     @property
     def by_model(self) -> bool:

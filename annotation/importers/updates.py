@@ -153,6 +153,7 @@ class _File:
             repeat=old.repeat,
             revision=old.revision + 1,
             created=row.created or old.created,
+            undated=old.undated and not row.created,
             source=row.source or old.source,
             source_updated=row.source_updated or old.source_updated,
         )

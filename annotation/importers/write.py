@@ -31,7 +31,7 @@ from projects.studies import create_study
 CHANGED_MEANWHILE = "The study was changed while the files were read. Bring them in again."
 _COLUMNS = (
     "item_id, round_id, protocol_id, annotator_id, repeat, revision, answer, status, created, "
-    "source, source_updated"
+    "undated, source, source_updated"
 )
 
 
@@ -106,6 +106,7 @@ class _StageWriter:
                     *(ids[row.item], round_, protocol, row.annotator and row.annotator.pk),
                     *(row.repeat, row.revision, canonical(row.answer), status),
                     stored_time(row.created) if row.created else now,
+                    row.undated or not row.created,
                     *(row.source, row.source_updated and stored_time(row.source_updated)),
                 )
                 for row in chunk

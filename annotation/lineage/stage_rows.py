@@ -48,6 +48,7 @@ def read_judgements(
             took=FLOAT,
             lease__claimed=TIME,
             created=TIME,
+            undated=BOOLEAN,
         )
         versions = dict(stage.protocols.values_list("pk", "version"))
         people = [*stage.study.annotators.values_list("pk", "pseudonym", "kind")]
@@ -64,7 +65,7 @@ def read_judgements(
         kind,
         np.array(list(versions.values()), np.int32)[protocol],
         rows["repeat"].to_numpy(),
-        rows["created"].cast(INTEGER).to_numpy() / 1e6,
+        np.where(rows["undated"].to_numpy(), 0, rows["created"].cast(INTEGER).to_numpy() / 1e6),
         rows["assisted"].to_numpy(),
         _seconds(rows, is_timed),
     )

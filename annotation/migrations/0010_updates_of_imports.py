@@ -20,6 +20,11 @@ class Migration(migrations.Migration):
             name="source_updated",
             field=models.DateTimeField(null=True),
         ),
+        migrations.AddField(
+            model_name="judgement",
+            name="undated",
+            field=models.BooleanField(db_default=False),
+        ),
         migrations.CreateModel(
             name="RetractedWork",
             fields=[

@@ -172,6 +172,8 @@ class Judgement(models.Model):
     # For an imported one, a hash of its tool's id for it, and when that tool last changed it.
     source = models.BigIntegerField(null=True)
     source_updated = models.DateTimeField(null=True)
+    # True if it was imported without a time. `created` is then only when it was stored.
+    undated = models.BooleanField(db_default=False)
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -48,8 +48,11 @@ def find_item(guess: RoleGuess) -> None:
     """Prefers a column whose values repeat, as an item's id does and a row's number does not."""
     who = guess.with_role(ANNOTATOR)
     others = guess.named(LABEL_NAMES, GOLD_NAMES, TIME_NAMES, NUMBERED_ANNOTATOR, PART_NAMES)
-    named = guess.named(ID_NAMES, r".*id", TEXT_NAMES)
+    named = guess.named(ID_NAMES, r".*id|nr\.?|no\.", TEXT_NAMES)
     first = [x for x in guess.unassigned[:1] if x not in others and _could_be_item(guess, x, who)]
+    # If rows were unpacked from lists, the item is whatever told the packed rows apart.
+    if not who and (index := guess.table.index) is not None:
+        named.sort(key=lambda x: guess.distinct(x) != len(index.unique()))
     shared = [
         x for x in named if guess.distinct_share(x) < 1 and guess.distinct_share(x, *who) > 0.5
     ]

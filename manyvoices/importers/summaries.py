@@ -23,7 +23,7 @@ _NAMES = re.compile(
     r"|variance|count|range|minimum|maximum|majority|plurality|consensus|final|adjudicat\w+"
     r"|resolved|aggregated?|(dis)?agree(ment|d|s)?|match|diff|difference|entropy|kappa|iaa|percent"
     r"|mos|mittelwert|durchschnitt|gesamt|mehrheit|moyenne|somme|promedio|m[eé]dia|gemiddelde"
-    r"|(n|num|number)[ _.]\w+)s?(?![a-z])|平均|合计|合計|среднее|итого|^[%#].+|%$"
+    r"|(n|num|number)[ _.]\w+)s?(?![a-z])|平均|合计|合計|среднее|итого|ø|^[%#].+|%$"
 )
 # These could as well be somebody's initials or first name, so their values must confirm them.
 _SHORT_NAMES = {"m", "n", "sd", "se", "md", "mw", "var", "min", "max", "ave", "all"}
@@ -167,7 +167,8 @@ def _is_summary_row(table: Table, row: int, cells: dict[str, str], name: str | N
         return is_named and not np.isin(own[~numeric], above).any()
     match = _match(own, above.T, True, least=1)
     if is_named:
-        return bool(match) or _stands_out(own, above)
+        each = [_stands_out(own[[n]], above[:, n]) for n in range(len(own))]
+        return bool(match) or 2 * sum(each) > len(each) or _stands_out(own, above)
     return bool(match and (match.chance < 0.01 or _stands_out(own, above)))
 
 

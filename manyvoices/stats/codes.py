@@ -230,7 +230,8 @@ def codes_of(
     values, numbers = _numbered(level, value, list(declared))
     order = stable_order(unit, annotator.index)
     entries = unit[order], annotator.index[order], numbers[value.index[order]]
-    time = time[order] if time is not None and len(time) and time.all() else None
+    # A time of 0 is unknown.
+    time = np.where(time, time, np.nan)[order] if time is not None and time.any() else None
     return Codes(level, *entries, values, annotator.values, item.values, item_of, parts, time)
 
 

@@ -2,9 +2,13 @@ from datetime import UTC, datetime
 
 import pytest
 
+from analysis.report.variables import coded_variables
+from annotation.lineage.snapshots import read_stage
 from annotation.models import Item, Judgement, Stage, Task
 from annotation.stages.progress import progress_of
+from manyvoices.agreement.per_annotator import agreement_over_time
 from manyvoices.errors import InputError
+from manyvoices.results import Resampling
 from projects.models import Annotator, Study
 from tests.support.pages import do_jobs, import_through_pages, upload
 from tests.support.studies import Person
@@ -263,6 +267,23 @@ def test_a_time_is_asked_about_or_refused_and_never_becomes_today(ingest):
         ingest(table.format("31/02/2024"), "--dates", "day-first")
     ingest(table.format("13/04/2024"))
     assert Judgement.objects.first().created == datetime(2024, 4, 3, tzinfo=UTC)
+
+
+def test_a_judgement_with_no_time_is_in_no_period_here_or_in_the_export(ingest, run, tmp_path):
+    rows = [f"i{n},{who},{n % 2},2024-01-01 10:{n:02}\n" for n in range(20) for who in "pq"]
+    rows += [f"j{n},{who},{who},\n" for n in range(20) for who in "pq"]
+    ingest("item,annotator,label,time\n" + "".join(rows))
+    [coded] = coded_variables(read_stage(Stage.objects.get()))
+    periods = agreement_over_time(coded, Resampling(0))
+    assert [(time < 1.71e9, result.value) for time, result in periods] == [(True, 1)] * 2
+    run("export", "study", "--data-only", "--out", tmp_path / "out")
+    run("ingest", tmp_path / "out", "--study", "copy")
+    assert Judgement.objects.filter(undated=True, item__stage__study__key="copy").count() == 40
+
+
+def test_several_columns_can_be_named_as_the_item(ingest):
+    ingest("a,b,rater,label\n1,x,p,y\n1,z,p,y\n", "--item", "a", "--item", "b")
+    assert [x[0] for x in answers()] == ["1 / x", "1 / z"]
 
 
 def test_the_public_tables_come_in_through_the_pages(lead, client, data):

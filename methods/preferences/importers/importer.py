@@ -73,7 +73,8 @@ class VoteImporter(FormImporter):
         return {name: line_field(label=label, required=False) for name, label in _LABELS.items()}
 
     def read_table(self, table: Table, options: ImportOptions) -> ImportBatch | None:
-        if options.labels or options.level or options.roles or len(options.annotators) > 1:
+        is_for_a_form = options.labels or options.level or options.roles or options.layout
+        if is_for_a_form or len(options.annotators) > 1 or len(options.items) > 1:
             return None
         given = self._vote_options(options)
         criteria = [] if given.winner else self._criterion_columns(table)

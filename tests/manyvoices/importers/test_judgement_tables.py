@@ -154,6 +154,8 @@ def test_lists_of_unequal_length_are_refused():
 def test_a_list_without_annotators_is_several_peoples_if_it_repeats_a_label():
     read = Read(lines({"id": "a", "labels": ["x", "x", "y"]}))
     assert (read.labels, len(read.people), read.coded.named) == (["x", "x", "y"], 3, False)
+    pairs = ({"caption_id": 1, "pair_id": n, "labels": ["x", "x"]} for n in "ab")
+    assert Read(lines(*pairs)).items == ["a", "b"]
     table = lines({"id": "a", "labels": ["x", "y"]})
     assert [Read(table, **x).labels for x in readings(table)] == [["x, y"], ["x", "y"]]
 
