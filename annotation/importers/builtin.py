@@ -52,7 +52,20 @@ class FormImporter(Importer[ImportBatch]):
         return erased
 
     def plan(self, files: Sequence[ImportBatch], stage_key: str | None, plan: ImportPlan) -> None:
+        for batch in files:
+            if batch.annotator_is_guessed and not batch.options.annotator_per_file:
+                self._follow_stage(batch, stage_key)
         plan_batches(files, stage_key, plan, self.feedback)
+
+    def _follow_stage(self, batch: ImportBatch, stage_key: str | None) -> None:
+        """A stage that names nobody may have this work already, and would get it twice."""
+        judgements = Judgement.objects.filter(item__stage__study__key=self.study_key)
+        if stage_key:
+            judgements = judgements.filter(item__stage__key=stage_key)
+        if judgements.exists() and not judgements.exclude(annotator=None).exists():
+            for judgement in batch.judgements:
+                judgement.annotator = judgement.source_id = ""
+            self.feedback.note(f"{batch.name}: the stage names no annotators, so nor does this.")
 
 
 class ToolImporter(FormImporter):
@@ -66,22 +79,6 @@ class ToolImporter(FormImporter):
 
     def read_table(self, table: Table, options: ImportOptions) -> ImportBatch | None:
         return tool_exports.read_export_table(table, options, self.feedback)
-
-    def plan(self, files: Sequence[ImportBatch], stage_key: str | None, plan: ImportPlan) -> None:
-        for batch in files:
-            if batch.annotator_is_guessed and not batch.options.annotator_per_file:
-                self._follow_stage(batch, stage_key)
-        super().plan(files, stage_key, plan)
-
-    def _follow_stage(self, batch: ImportBatch, stage_key: str | None) -> None:
-        """A stage that names nobody may have this work already, and would get it twice."""
-        judgements = Judgement.objects.filter(item__stage__study__key=self.study_key)
-        if stage_key:
-            judgements = judgements.filter(item__stage__key=stage_key)
-        if judgements.exists() and not judgements.exclude(annotator=None).exists():
-            for judgement in batch.judgements:
-                judgement.annotator = judgement.source_id = ""
-            self.feedback.note(f"{batch.name}: the stage names no annotators, so nor does this.")
 
 
 BUILT_IN = (ToolImporter, FormImporter)
