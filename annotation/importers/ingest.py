@@ -25,6 +25,7 @@ from manyvoices.importers.several_files import (
     file_owners,
     name_after_file,
     one_table,
+    refuse_mixed_encodings,
     scope_of,
 )
 from manyvoices.importers.tables import batch_of
@@ -130,6 +131,7 @@ def recognise(
         for file in (file for file in found if file.is_plain_table):
             if (contents := importer.read_companion_table(file.contents, file.options)) is not None:
                 file.importer, file.contents = importer, contents
+    refuse_mixed_encodings([file.source for file in found if type(file.importer) in BUILT_IN])
     found = _with_parts_joined(found)
     if labels := [file for file in found if type(file.importer) in BUILT_IN]:
         _send_to_stage(labels, importers, study_key, stage_key)

@@ -23,6 +23,7 @@ from manyvoices.importers.several_files import (
     file_owners,
     name_after_file,
     one_table,
+    refuse_mixed_encodings,
     scope_of,
 )
 from manyvoices.memory import release_tables
@@ -100,6 +101,7 @@ def _recognise(
         if options.annotator_per_file:
             name_after_file(batch, owner)
         batches.append(batch)
+    refuse_mixed_encodings(sources)
     tables = []
     for group in alike.values():
         own_sources, parts, owners = zip(*group, strict=True)

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import combinations, takewhile
+from itertools import combinations, pairwise, takewhile
 from pathlib import PurePath
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from manyvoices.errors import InputError, listed, quoted
+from manyvoices.files.source import Source
 from manyvoices.importers.batch import ImportBatch
 from manyvoices.importers.packed_rows import row_numbers
 from manyvoices.importers.readings import AmbiguousFile, Reading
@@ -23,6 +24,19 @@ class FileScope(NamedTuple):
     name: str
     annotators: Collection[str]
     items: Collection[str]
+
+
+def refuse_mixed_encodings(sources: Sequence[Source]) -> None:
+    """The same label would otherwise be spelled in two ways, and count as a disagreement."""
+    guessed = [source for source in sources if not source.is_binary and source.encoding_notes]
+    for one, other in pairwise(guessed):
+        for source in (one, other):
+            if len({source.content.decode(x.encoding, "replace") for x in (one, other)}) > 1:
+                raise InputError(
+                    f"{one.name} and {other.name}: are not UTF-8, and seem to be {one.encoding} "
+                    f"and {other.encoding}, which spell their letters differently. Save both as "
+                    "UTF-8."
+                )
 
 
 def file_owners(names: Sequence[str]) -> list[str]:

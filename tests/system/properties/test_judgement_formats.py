@@ -17,6 +17,7 @@ import manyvoices as mv
 from manyvoices.agreement.coefficients import alpha_of
 from manyvoices.agreement.tables import read_judgements
 from manyvoices.commands.files import sources_of
+from manyvoices.errors import InputError
 from manyvoices.files.source import Source
 from manyvoices.importers.options import ImportOptions
 from manyvoices.importers.readings import AmbiguousFile
@@ -146,9 +147,20 @@ def test_every_layout_and_format_gives_the_same_results_or_a_question(kind, seed
             except AmbiguousFile:
                 asked += 1
                 continue
+            except InputError as error:
+                if "Save both as UTF-8" not in str(error):
+                    raise
+                asked += 1
+                continue
             read += 1
-            # The letters of a legacy encoding are a guess, which a warning names. It may differ
-            # from one file to the next.
-            parts = slice((1 if len(tables) > 1 else 2) if "cp1252" in format_ else None)
+            # The letters of a legacy encoding are a guess, which a warning names.
+            parts = slice(2 if "cp1252" in format_ else None)
             assert found[parts] == expected[parts], (format_, next(iter(tables.values()))[0])
     assert asked < read / 10
+
+
+def test_files_that_were_guessed_to_spell_letters_differently_are_refused(run, write):
+    labels = {"cp1251": "очень хороший ответ", "cp1252": "très bonne réponse"}
+    files = [write(f"{x}.csv", f"item,label\n1,{label}\n".encode(x)) for x, label in labels.items()]
+    with pytest.raises(InputError, match="Save both as UTF-8"):
+        run("agree", *files, "--annotator-per-file")
