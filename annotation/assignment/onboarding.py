@@ -16,9 +16,11 @@ from annotation.tasktypes.base import InvalidAnswer
 from manyvoices.errors import InputError, quoted
 from manyvoices.records import JSON
 from manyvoices.text.strings import digest
+from projects.database.lookups import Lookup
 
 Barred = Enrolment.Barred
 TEST_TRIES = 2
+_ENROLMENT = Lookup(Enrolment, "pk", "stage__current_terms", "stage__current_protocol", "annotator")
 
 
 def next_step(
@@ -79,8 +81,9 @@ def _unanswered(enrolment: Enrolment) -> list[QuestionnaireQuestion]:
 
 
 def _enrolment(work: WorkContext) -> Enrolment:
-    related = ("stage__current_terms", "stage__current_protocol", "annotator")
-    return Enrolment.objects.select_related(*related).get(pk=work.enrolment)
+    enrolment = _ENROLMENT.find(work.enrolment)
+    assert enrolment is not None  # The turn has locked it.
+    return enrolment
 
 
 def _due_step(

@@ -29,6 +29,7 @@ from annotation.tasktypes.markdown import to_html
 from annotation.views import replies
 from manyvoices.errors import InputError
 from manyvoices.records import JSON
+from projects.database.lookups import Lookup
 from projects.models import Annotator, Study
 from projects.views import ratelimit
 from projects.views.access import client_address, origin
@@ -46,13 +47,16 @@ VALID_BODIES = (
     '{"lease": …, "skip": true}, {"back": true}, {"stop": true}, {"go_on": true}, or the answer '
     "to a step, as the manual describes."
 )
+_LINK = Lookup(
+    Link, "token", "identity", "stage__study", "stage__current_protocol", "stage__current_terms"
+)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 @never_cache
 @ensure_csrf_cookie
 def join(request: HttpRequest, token: str) -> HttpResponse:
-    if (link := _link(token, "stage__current_protocol", "stage__current_terms")) is None:
+    if (link := _LINK.find(token)) is None:
         cause = "Part of it may be missing. Copy the whole link, or ask whoever sent it."
         return _refusal(request, None, 404, "This link does not lead to a study", cause)
     stage, cookie_pass = link.stage, _read_pass(request, token)
@@ -104,13 +108,6 @@ def _start_as_new_person(link: Link, cookie_pass: Pass | None) -> HttpResponse:
     response.delete_cookie(PASS_COOKIE, path_of(link))
     _set_browser_cookie(response, link, browser)
     return response
-
-
-def _link(token: str, *related: str) -> Link | None:
-    try:
-        return Link.objects.select_related("stage__study", *related).get(token=token)
-    except Link.DoesNotExist:
-        return None
 
 
 def _set_browser_cookie(response: HttpResponse, link: Link, browser: str) -> None:
@@ -211,7 +208,7 @@ def _work_context(request: HttpRequest, token: str) -> WorkContext | None:
     if work := sql.find_work_context(token, sent_pass.key):
         return work
     # Crawlers that run a page's script name their home page, as in "+http://…/bot.html".
-    if "+http" in request.headers.get("User-Agent", "") or (link := _link(token)) is None:
+    if "+http" in request.headers.get("User-Agent", "") or (link := _LINK.find(token)) is None:
         return None
     # Behind a proxy that the operator has not declared, everybody has the proxy's address.
     behind_unknown_proxy = "X-Forwarded-For" in request.headers and not settings.PROXIES

@@ -5,6 +5,8 @@ from contextlib import suppress
 import pytest
 from django.db import IntegrityError, connection
 
+from annotation.models import Link
+from projects.database.lookups import Lookup
 from projects.database.raw_sql import run_prepared
 from projects.database.transactions import write_transaction
 from projects.models import Identity
@@ -58,3 +60,15 @@ def test_other_queries_of_the_transaction_may_still_sort(db):
     assert run_prepared(query, []) == [("off",)]
     assert connection.cursor().execute(query).fetchall() == [("on",)]
     assert run_prepared(query, []) == [("off",)]
+
+
+def test_a_lookup_gives_what_the_orm_gives(make_form, django_assert_num_queries):
+    def values(link):
+        rows = (link, link.stage, link.stage.study)
+        return [getattr(row, x.attname) for row in rows for x in row._meta.concrete_fields]
+
+    token, lookup = make_form().token, Lookup(Link, "token", "identity", "stage__study")
+    expected, found = values(Link.objects.get(token=token)), lookup.find(token)
+    with django_assert_num_queries(0):
+        assert (values(found), found.identity) == (expected, None)
+    assert lookup.find("another") is None
