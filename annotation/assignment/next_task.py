@@ -64,18 +64,21 @@ def _lock_open_task(work: WorkContext, clause: str, *values: int) -> TaskRow | N
 def claim_check(work: WorkContext, use: str) -> HeldLease | None:
     """Leases a known item that the annotator has not met, or their earliest task once more."""
     if use == "repeat":
+        # Without the `+ 0`, PostgreSQL would walk everybody's leases in the order of their ids.
         sql = """SELECT t.id FROM annotation_lease l
             JOIN annotation_task t ON t.id = l.task_id JOIN annotation_item i ON i.id = t.item_id
             WHERE l.enrolment_id = %s AND l.round_id = %s AND l.state = 'answered'
             AND l.outdated = 0 AND i.state = 'active'
             AND (SELECT 1 FROM annotation_lease again WHERE again.repeat = 1
                 AND again.task_id = l.task_id AND again.enrolment_id = l.enrolment_id) IS NULL
-            ORDER BY l.id LIMIT 1"""
+            ORDER BY l.id + 0 LIMIT 1"""
         task = find_task(work, sql, [work.enrolment, work.round])
     else:
         sql = f"""SELECT t.id FROM annotation_task t
             JOIN annotation_item i ON i.id = t.item_id
-            WHERE t.round_id = %s AND i.state = 'known' AND i.use = %s AND {_UNSEEN}
+            WHERE i.stage_id = %s AND i.state = 'known' AND i.use = %s AND t.round_id = %s
+            AND {_UNSEEN}
             ORDER BY (t.draw + 1) * %s %% 2147483647 LIMIT 1"""
-        task = find_task(work, sql, [work.check_round, use, work.enrolment, work.seed + 1])
+        values = [work.stage, use, work.check_round, work.enrolment, work.seed + 1]
+        task = find_task(work, sql, values)
     return lease_task(work, task, use, int(use == "repeat"))

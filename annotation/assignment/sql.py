@@ -117,6 +117,10 @@ _SELECT_LEASE = """SELECT l.id, l.task_id, t.round_id, i.id, p.id, p.settings, l
     FROM annotation_lease l JOIN annotation_task t ON t.id = l.task_id
     JOIN annotation_item i ON i.id = t.item_id JOIN annotation_protocol p ON p.id = l.protocol_id
     WHERE l.enrolment_id = %s AND l.state <> 'own' AND """
+# The lease that an enrolment holds. Statistics from before a launch say that none is held, so with
+# a plain `=` PostgreSQL would look through everybody's in `held_leases`. The order rules that out.
+_HELD = """SELECT id FROM annotation_lease
+    WHERE state = 'held' AND enrolment_id BETWEEN {0} AND {0} ORDER BY enrolment_id"""
 
 
 def find_work_context(token: str, pass_key: str) -> WorkContext | None:
@@ -163,16 +167,14 @@ def find_lease(work: WorkContext, lease_id: int) -> HeldLease | None:
 
 
 def held_lease(work: WorkContext) -> HeldLease | None:
-    return _lease_from_rows(
-        work, run_prepared(f"{_SELECT_LEASE} l.state = 'held'", [work.enrolment])
-    )
+    sql = f"{_SELECT_LEASE} l.id = ({_HELD.format('%s')})"
+    return _lease_from_rows(work, run_prepared(sql, [work.enrolment] * 3))
 
 
 def lock_enrolment(work: WorkContext) -> EnrolmentState:
     """Locks the enrolment and then the lease that it holds, which saves most turns a statement."""
     sql = f"""SELECT answered, extras, mixed, cleared, halted, barred, outcome, invited_back,
-        earlier_answers, (SELECT id FROM annotation_lease
-            WHERE enrolment_id = e.id AND state = 'held' {for_update()})
+        earlier_answers, ({_HELD.format("e.id")} {for_update()})
         FROM (SELECT * FROM annotation_enrolment WHERE id = %s {for_update()}) e"""
     return EnrolmentState(*run_prepared(sql, [work.enrolment])[0])
 
@@ -244,9 +246,9 @@ def failed_attention_checks(work: WorkContext) -> int:
 
 
 def has_practice_or_test(work: WorkContext) -> bool:
-    sql = """SELECT 1 FROM annotation_task t JOIN annotation_item i ON i.id = t.item_id
-        WHERE t.round_id = %s AND i.use IN ('practice', 'test') LIMIT 1"""
-    return bool(run_prepared(sql, [work.check_round]))
+    sql = """SELECT 1 FROM annotation_item
+        WHERE stage_id = %s AND state = 'known' AND use IN ('practice', 'test') LIMIT 1"""
+    return bool(run_prepared(sql, [work.stage]))
 
 
 def free_places(task: int, places: int = 1) -> None:

@@ -64,5 +64,7 @@ def at_work(
 
 
 def spread(waits: list[float]) -> str:
+    if len(waits) < 2:
+        return "too few to tell"
     *cuts, worst = [f"{x * 1000:,.0f} ms" for x in (*quantiles(waits, n=100), max(waits))]
     return f"median {cuts[49]}, 95% under {cuts[94]}, 99% under {cuts[98]}, at worst {worst}"
