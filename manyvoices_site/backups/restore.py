@@ -168,10 +168,12 @@ def _refuse_other_connections() -> None:
         AND backend_type = 'client backend' AND pid NOT IN (pg_backend_pid(), %s)"""
     if is_pooled():
         # A pooler keeps idle sessions. A server shows by its jobs, which it looks for all the time.
-        recent = "state IS DISTINCT FROM 'idle' OR state_change > transaction_timestamp()"
+        # What happens in the first wait may be the pooler's own tidying up after us.
+        settled = f"transaction_timestamp() + INTERVAL '{WAIT_SECONDS} second'"
+        active = f"state IS DISTINCT FROM 'idle' OR state_change > {settled}"
         with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SELECT pg_sleep(%s)", [2 * WAIT_SECONDS])
-            cursor.execute(f"{others} AND ({recent})", [lock_session()])
+            cursor.execute("SELECT pg_sleep(%s)", [3 * WAIT_SECONDS])
+            cursor.execute(f"{others} AND ({active})", [lock_session()])
             if not cursor.fetchone():
                 return
     else:
