@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -41,27 +42,26 @@ def beside_nlpstats() -> None:
     print(f"{other / own:,.0f} times as fast", flush=True)
 
 
-def large(systems: int, inputs: int, coefficients: list[str]) -> None:
+def large(systems: int, inputs: int, coefficients: list[str], released: Path | None) -> None:
     with tempfile.TemporaryDirectory() as folder:
         with (path := Path(folder, "t.csv")).open("w") as file:
             file.write("system,input,people,metric\n")
             for system, rows in enumerate(zip(*simulated(systems, inputs), strict=True)):
                 for number, (people, metric) in enumerate(zip(*rows, strict=True)):
                     file.write(f"system-{system},input-{number},{people:.6f},{metric:.6f}\n")
-        command = [sys.executable, "manage.py", "score", "metrics", str(path), "--human", "people"]
-        command += ["--resample", "both"]
-        for coefficient in coefficients:
-            for level in ("system", "summary", "global"):
-                start, own = time.perf_counter(), ["--level", level, "--coefficient", coefficient]
-                with subprocess.Popen(command + own, stdout=subprocess.DEVNULL) as process:
-                    _, status, used = os.wait4(process.pid, 0)
-                assert status == 0
-                peak = used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-                seconds, cpu = time.perf_counter() - start, used.ru_utime + used.ru_stime
-                print(
-                    f"{coefficient}, {level}: {seconds:.0f} s, {cpu:.0f} CPU s, {peak:.0f} MB",
-                    flush=True,
-                )
+        runs = [(Path(), level) for level in ("system", "summary", "global")]
+        runs += [(released, "global")] if released else []
+        for coefficient, (checkout, level) in product(coefficients, runs):
+            command = [sys.executable, "manage.py", "score", "metrics", str(path), "--level", level]
+            command += ["--human", "people", "--resample", "both", "--coefficient", coefficient]
+            start = time.perf_counter()
+            with subprocess.Popen(command, cwd=checkout, stdout=subprocess.DEVNULL) as process:
+                _, status, used = os.wait4(process.pid, 0)
+            assert status == 0
+            peak = used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+            seconds, cpu = time.perf_counter() - start, used.ru_utime + used.ru_stime
+            name = f"{coefficient}, {level}{', the release' if checkout == released else ''}"
+            print(f"{name}: {seconds:.0f} s, {cpu:.0f} CPU s, {peak:.0f} MB", flush=True)
 
 
 def main() -> None:
@@ -70,8 +70,9 @@ def main() -> None:
     parser.add_argument("--inputs", type=int, default=10_000)
     parser.add_argument("--coefficients", nargs="+", default=["kendall"])
     parser.add_argument("--alone", action="store_true", help="without nlpstats")
+    parser.add_argument("--released", type=Path, help="a checkout of a release, to measure as well")
     options = parser.parse_args()
-    large(options.systems, options.inputs, options.coefficients)
+    large(options.systems, options.inputs, options.coefficients, options.released)
     if not options.alone:
         beside_nlpstats()
 
