@@ -3,6 +3,8 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
+import annotation.planning
+
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -25,6 +27,8 @@ class Migration(migrations.Migration):
             name="undated",
             field=models.BooleanField(db_default=False),
         ),
+        # SQLite has rebuilt the table of judgements, and dropped its statistics.
+        migrations.RunPython(annotation.planning.describe_indexes, migrations.RunPython.noop),
         migrations.CreateModel(
             name="RetractedWork",
             fields=[

@@ -12,6 +12,16 @@ _TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary())
 _TOO_LARGE = f"unpacks to more than {MAX_UNPACKED >> 20} MB."
 
 
+def arrow_file(content: bytes) -> pa.BufferReader:
+    """A copy in Arrow's own memory.
+
+    Arrow's threads let go of their input after the result is returned. If that were Python's memory
+    and the process were ending by then, it would abort.
+    """
+    (copy := pa.BufferOutputStream()).write(content)
+    return pa.BufferReader(copy.getvalue())
+
+
 def read_columnar(source: Source) -> pa.Table:
     """The table with the types that its file gives it."""
     try:
@@ -28,7 +38,7 @@ def read_columnar(source: Source) -> pa.Table:
 def _parquet(source: Source) -> pa.Table:
     from pyarrow import parquet
 
-    metadata = parquet.read_metadata(pa.BufferReader(source.content))
+    metadata = parquet.read_metadata(file := arrow_file(source.content))
     ARROW_LIMIT.check(source, metadata.num_rows, metadata.num_columns)
     groups = [metadata.row_group(n) for n in range(metadata.num_row_groups)]
     columns = [group.column(n) for group in groups for n in range(group.num_columns)]
@@ -39,7 +49,7 @@ def _parquet(source: Source) -> pa.Table:
     # Repeated texts stay in their dictionaries until it is known how much room they would take.
     leaves = [metadata.schema.column(n) for n in range(metadata.num_columns)]
     flat = [leaf.path for leaf in leaves if leaf.path == leaf.name]
-    return parquet.ParquetFile(pa.BufferReader(source.content), read_dictionary=flat).read()
+    return parquet.ParquetFile(file, read_dictionary=flat).read()
 
 
 def _arrow(source: Source) -> pa.Table:
@@ -55,10 +65,10 @@ def _arrow(source: Source) -> pa.Table:
 
 def _batches(content: bytes) -> Iterator[pa.RecordBatch]:
     if content.startswith(b"ARROW1"):
-        file = pa.ipc.open_file(content)
+        file = pa.ipc.open_file(arrow_file(content))
         yield from map(file.get_batch, range(file.num_record_batches))
     else:
-        yield from pa.ipc.open_stream(content)
+        yield from pa.ipc.open_stream(arrow_file(content))
 
 
 def _unpacked_size(cells: pa.Array) -> int:

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from manyvoices.files.columnar import arrow_file
 from manyvoices.files.limits import ARROW_LIMIT, TOO_LONG
 from manyvoices.files.source import Source
 from manyvoices.tables.dialect import LINE, Dialect, find_dialect
@@ -78,7 +79,7 @@ def _by_arrow(text: bytes, dialect: Dialect, quoting: bool) -> Grid | None:
     from_r = quoting and text.startswith(b'"') and text.count(b'"') >= 2 * text.count(b"\n")
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(text),
+            arrow_file(text),
             pyarrow.csv.ReadOptions(column_names=names),
             pyarrow.csv.ParseOptions(
                 delimiter=dialect.separator or _UNIT_SEPARATOR,

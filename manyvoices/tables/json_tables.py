@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.json
 
 from manyvoices.errors import listed, quoted
+from manyvoices.files.columnar import arrow_file
 from manyvoices.files.json_records import JsonRecord, verbatim_cell_text, verbatim_records
 from manyvoices.files.json_size import check_json_size
 from manyvoices.files.limits import MAX_CELL, PYTHON_LIMIT
@@ -40,7 +41,7 @@ def _by_arrow(source: Source) -> Grid | None:
         options = pyarrow.json.ParseOptions(
             explicit_schema=schema, unexpected_field_behavior="error"
         )
-        table = pyarrow.json.read_json(pa.BufferReader(text), parse_options=options)
+        table = pyarrow.json.read_json(arrow_file(text), parse_options=options)
         table.validate(full=True)
         if table.num_rows == lines and len(set(map(fold, first))) == len(first):
             PYTHON_LIMIT.check(source, lines, len(schema))

@@ -80,8 +80,7 @@ async function send(body, { settles = "", mustSend = false, changedSince = () =>
   let status, reply, delayed;
   const slow = setTimeout(() => (delayed = true), SLOW_SAVE);
   const onTrouble = () => (ui.trouble.hidden = !(delayed = true));
-  // What is typed during a slow save is sent as an edit of that answer. During a quick save, it is
-  // taken to be meant for the next task.
+  // Typing during a slow save edits that answer. During a quick one, it is for the next task.
   do ({ status, reply } = await postWithRetry(page.dataset, whole, onTrouble));
   while (status === 200 && delayed && changedSince());
   clearTimeout(slow);
@@ -139,10 +138,7 @@ async function submit() {
   if (status && status !== 400 && !trial) drafts.forget(UNCONFIRMED);
 }
 
-/**
- * Withdraws from the study. The request is stored until the server has it, so that a reload sends
- * it too.
- */
+/** The request is stored until the server has it, so that a reload sends it too. */
 async function withdraw(withdrawal) {
   drafts.save(WITHDRAWAL, withdrawal);
   if (await send(() => withdrawal, { mustSend: true })) drafts.forget(WITHDRAWAL);
@@ -312,8 +308,7 @@ function showErrors(errors) {
 }
 
 function onKey(event) {
-  // Enter also confirms a candidate in an input method, and must not submit then. Safari reports
-  // that case only through key code 229.
+  // Enter must not submit when it confirms a candidate in an input method (key code 229 in Safari).
   if (
     event.isComposing ||
     event.keyCode === 229 ||

@@ -139,7 +139,9 @@ def test_a_cleared_setting_is_refused_or_saved_as_cleared(lead, client, recipe):
                 continue
             blank = {name: "" if kind == "string" else None}
             faults = edit(client, stage, lambda x, blank=blank: x.update(blank))["faults"]
-            assert faults or settings_of(Stage.objects.get(pk=stage.pk))[name] == blank[name], name
+            # Some settings are not stored while they are empty.
+            saved = blank | settings_of(Stage.objects.get(pk=stage.pk))
+            assert faults or saved[name] == blank[name], name
 
 
 @pytest.mark.parametrize(

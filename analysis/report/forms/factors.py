@@ -45,6 +45,8 @@ class ComparedAnswers:
 
 def compared_columns(form: FormTask, columns: Collection[str]) -> list[str]:
     """Those of the items' columns that a comparison reads, whether or not they are shown."""
+    if all(question.kind in ("text", "spans") for question in form.settings.questions):
+        return []
     compared = [x for x in form.settings.compare if x in columns]
     inputs = [x for x in INPUT_COLUMNS if x in columns and x not in compared]
     return compared + inputs[:1] if compared else []

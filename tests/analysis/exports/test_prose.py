@@ -223,7 +223,7 @@ def test_a_method_that_gives_only_a_sentence_a_name_and_a_citation_gets_a_paper(
 
 
 def test_the_library_holds_what_the_texts_cite_and_no_more():
-    files = [*Path(agreement.__file__).parent.glob("*.py")]
+    files = [*Path(agreement.__file__).parents[1].rglob("*.py")]
     files += [x for name in installed_methods() for x in folder_of(name).glob("paper.py")]
     sources = (x.read_text("utf-8") for x in files)
     keys = {key for text in sources for key in re.findall(r"cite\(['\"](\w+)", text)}

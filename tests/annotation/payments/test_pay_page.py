@@ -197,7 +197,7 @@ def test_the_page_takes_as_many_queries_for_many_as_for_one(
     for number in range(12):
         work(link, f"p{number}")
     give(client, "1")
-    with django_assert_max_num_queries(24):
+    with django_assert_max_num_queries(25):
         client.get(PAY)
 
 

@@ -7,9 +7,10 @@ import pytest
 
 from annotation.design.known_items import known_table, read_known
 from annotation.tasktypes.form.task import FormTask
-from manyvoices.agreement.span_tables import read_marks
+from manyvoices.agreement.tables import read_judgements
 from manyvoices.errors import InputError
 from manyvoices.files.source import Source
+from manyvoices.importers.options import ImportOptions
 from manyvoices.meta_evaluation.tables import read_scores
 from manyvoices.model_labels.predicted_ratings import read_ratings
 from manyvoices.progress import ProgressReporter
@@ -148,7 +149,7 @@ def test_missing_values_are_missing(gap):
     chosen = choices.read_predictions(table("group,gold,prediction", f"g,1,{gap}"), QUIET)
     assert chosen[None]["g"] == [("1", "")]
     marks = table("item,annotator,start,end", "t,a,0,2", f"t,b,{gap},{gap}")
-    [marked] = read_marks(marks, ["item", "annotator", "label"], (0, 9), QUIET).texts
+    [marked] = read_judgements([marks], ImportOptions(level="span", scale=(0, 9)), QUIET).texts
     assert marked.marks == {"a": [(0, 2, "")], "b": []}
 
 
