@@ -16,6 +16,7 @@ from annotation.models import Stage
 from manyvoices.errors import listed
 from manyvoices.files.datasets import tables_among
 from manyvoices.files.json_records import is_json, read_records
+from manyvoices.files.json_size import check_json_size
 from manyvoices.files.source import Source
 from manyvoices.importers.batch import ImportBatch, ImportOptions
 from manyvoices.importers.judgement_table import JudgementTable, repeated_headings
@@ -182,6 +183,8 @@ def _with_parts_joined(files: list[RecognisedFile]) -> list[RecognisedFile]:
 def _recognise(
     source: Source, options: ImportOptions, importers: Sequence[Importer[Any]]
 ) -> tuple[Importer[Any], Any]:
+    if is_json(source):
+        check_json_size(source)  # An importer may decode a file just to turn it down.
     for importer in importers:
         if (contents := importer.read_file(source, options)) is not None:
             return importer, contents

@@ -61,7 +61,7 @@ class StagePreview:
             self._who(row),
             answers[:_MOST_ANSWERS],
             len(answers[_MOST_ANSWERS:]),
-            f"{row.created:%-d %b %Y, %H:%M}" if row.created else "",
+            f"{row.created:%-d %b %Y, %H:%M}" if row.created and not row.undated else "",
         )
 
     def _who(self, row: JudgementRow) -> str:
